@@ -1,0 +1,1 @@
+"""Hearth: a home-server assistant for a CPU-only mini-PC."""

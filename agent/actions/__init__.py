@@ -1,0 +1,34 @@
+"""One module for each kind of work, named after the action's `type`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, Protocol, cast
+
+if TYPE_CHECKING:
+    from agent.actions.context import RunContext
+    from agent.core.actions import Action
+    from agent.core.fields import Language
+    from agent.core.run import Outcome
+
+Lane = Literal["instant", "check", "job", "model"]
+
+
+class Performer(Protocol):
+    """What every action module defines."""
+
+    LANE: Lane
+    """Each lane has its own workers, so slow work never holds up quick work."""
+    TIMEOUT: float
+    """Seconds, unless the task sets its own."""
+
+    def run(self, action: Any, context: "RunContext", /) -> "Outcome":
+        """Do the work. A HearthError or an OSError fails the run, with its message as the cause."""
+
+
+def performer(action: "Action") -> Performer:
+    return cast(Performer, import_module(f"{__name__}.{action.type}"))
+
+
+def warnings(action: "Action", language: "Language") -> list[str]:
+    """What would make the action fail if it ran now, from the module's optional `warnings` function."""
+    check = getattr(performer(action), "warnings", None)
+    return check(action, language) if check else []

@@ -1,0 +1,1 @@
+"""Types, configuration, the clock and errors."""

@@ -1,0 +1,30 @@
+"""Who is asking."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from agent.core.actions import Action
+from agent.core.errors import ForbiddenError
+
+Role = Literal["admin", "chat", "run"]
+_CHAT_ACTIONS = ("notify", "home_assistant")
+
+
+@dataclass(frozen=True)
+class Caller:
+    token_name: str
+    role: Role
+    user: str
+    """Whose personal memories and drafts these are. Several tokens may share a user."""
+    task_id: str | None = None
+    """The one task that a `run` token may start."""
+
+    def may_manage(self, action: Action) -> bool:
+        return self.role == "admin" or (self.role == "chat" and action.type in _CHAT_ACTIONS)
+
+    def check_manages(self, action: Action) -> None:
+        if not self.may_manage(action):
+            raise ForbiddenError(f"The token {self.token_name!r} may not create, change or run {action.type} tasks.")
+
+
+OWNER = Caller(token_name="admin", role="admin", user="owner")

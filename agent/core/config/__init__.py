@@ -1,0 +1,97 @@
+"""config.toml, which environment variables such as HEARTH_SERVER__PORT override."""
+
+import os
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import tzlocal
+from pydantic import Field, SecretStr, ValidationError
+
+from agent.core.config.assistant import AssistantConfig
+from agent.core.config.home_assistant import HomeAssistantConfig
+from agent.core.config.memory import MemoryConfig
+from agent.core.config.model import EmbedderConfig, ModelConfig
+from agent.core.config.notifications import NotificationsConfig
+from agent.core.errors import HearthError, explain
+from agent.core.fields import Label, Language, Strict, Text, ZoneName, fold_case, zone_name
+from agent.core.files import read_text
+
+
+class ServerConfig(Strict):
+    host: Label = "127.0.0.1"
+    port: int = Field(8420, ge=0, le=65535)
+    requests_per_minute: int = Field(60, ge=1, description="For each named token; the admin token has no limit")
+
+
+class TasksConfig(Strict):
+    workers: int = Field(4, ge=1, le=64, description="Jobs at once; reminders and checks have their own workers")
+    queue_size: int = Field(1000, ge=1, description="Runs that may wait before 'run now' is refused")
+
+
+def _system_zone() -> str:
+    try:
+        return zone_name(tzlocal.get_localzone_name() or "UTC")
+    except (LookupError, ValueError):
+        return "UTC"
+
+
+class Config(Strict):
+    timezone: ZoneName = Field(default_factory=_system_zone)
+    language: Language = Field("en", description="Of notices that belong to no task")
+    names: dict[Label, Text] = Field({}, description='What the owner calls things: "my photos" = "/srv/photos"')
+    server: ServerConfig = ServerConfig()
+    tasks: TasksConfig = TasksConfig()
+    model: ModelConfig = ModelConfig()
+    embedder: EmbedderConfig = EmbedderConfig()
+    assistant: AssistantConfig = AssistantConfig()
+    memory: MemoryConfig = MemoryConfig()
+    notifications: NotificationsConfig = NotificationsConfig()
+    home_assistant: HomeAssistantConfig | None = None
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def secrets(self) -> list[str]:
+        """Every secret in the configuration, for `redact`."""
+        return [secret for secret in _secrets(self.model_dump()) if len(secret) >= 6]
+
+
+def _secrets(value: object) -> Iterator[str]:
+    if isinstance(value, SecretStr):
+        yield value.get_secret_value()
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _secrets(item)
+
+
+def _override(settings: dict[str, Any], keys: list[str], value: str) -> None:
+    key = next((written for written in settings if fold_case(written) == keys[0]), keys[0])
+    if len(keys) == 1:
+        settings[key] = value
+    elif isinstance(section := settings.setdefault(key, {}), dict):
+        _override(section, keys[1:], value)
+
+
+def _apply_environment(settings: dict[str, Any]) -> None:
+    for variable, value in os.environ.items():
+        keys = variable.removeprefix("HEARTH_").lower().split("__")
+        # Jobs get HEARTH_MEMORY and the like, which are not settings.
+        is_setting = keys[0] in (Config.model_fields if len(keys) > 1 else ("timezone", "language"))
+        if variable.startswith("HEARTH_") and is_setting:
+            _override(settings, keys, value)
+
+
+def load_config(path: Path) -> Config:
+    try:
+        settings = tomllib.loads(read_text(path)) if path.exists() else {}
+        _apply_environment(settings)
+        return Config.model_validate(settings)
+    except tomllib.TOMLDecodeError as error:
+        raise HearthError(f"{path}: {error}") from error
+    except ValidationError as error:
+        raise HearthError(f"{path}: {explain(error)}") from error

@@ -1,0 +1,116 @@
+"""When a task runs. Times and zones left open here are settled when the task is saved."""
+
+import re
+from datetime import UTC, datetime, time
+from typing import Annotated, Literal, Self
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from agent.core.fields import YEAR_SECONDS, Label, Moment, Seconds, Strict, ZoneName, fold_case, fold_type
+
+CRON_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+_CRON_FIELD_SIZES = (60, 60, 24, 31, 12, 7)
+
+
+def _check_cron(expr: str) -> None:
+    fields = expr.split()
+    if len(fields) not in (5, 6):
+        raise ValueError(f"{expr!r} needs five fields (six with seconds first), or a name such as @daily")
+    try:
+        next(CronSim(expr, datetime(2000, 1, 1, tzinfo=UTC)))
+    except CronSimError as error:
+        raise ValueError(f"{expr!r} is not a cron expression: {error}") from None
+    except StopIteration:
+        raise ValueError(f"{expr!r} never runs") from None
+    # Cron restarts a step at the top of its field, so */90 means hourly, which nobody intends.
+    for field, size in zip(reversed(fields), reversed(_CRON_FIELD_SIZES), strict=False):
+        if any(int(step) > size for step in re.findall(r"/(\d+)", field)):
+            raise ValueError(f"the step in {field!r} is longer than its field; use an interval trigger")
+
+
+class Once(Strict):
+    type: Literal["once"] = "once"
+    at: Moment
+
+
+class Interval(Strict):
+    type: Literal["interval"] = "interval"
+    seconds: int = Field(ge=1, le=10 * YEAR_SECONDS)
+    start: Moment | None = None
+
+
+class Cron(Strict):
+    type: Literal["cron"] = "cron"
+    expr: str | list[str]
+    tz: ZoneName | None = None
+
+    @property
+    def expressions(self) -> list[str]:
+        written = [self.expr] if isinstance(self.expr, str) else self.expr
+        return [CRON_NICKNAMES.get(expr.strip().lower(), expr) for expr in written]
+
+    @model_validator(mode="after")
+    def _check_expressions(self) -> Self:
+        if not 1 <= len(self.expressions) <= 100:
+            raise ValueError("expr needs between 1 and 100 expressions")
+        for expr in self.expressions:
+            _check_cron(expr)
+        return self
+
+
+class Calendar(Strict):
+    type: Literal["calendar"] = "calendar"
+    every: int = Field(ge=1, le=1000)
+    unit: Annotated[Literal["days", "weeks", "months"], BeforeValidator(fold_case)]
+    start: Moment
+    tz: ZoneName | None = None
+
+
+def _local(at: time) -> time:
+    if at.tzinfo:
+        raise ValueError("give a local time, with no offset")
+    return at
+
+
+LocalTime = Annotated[time, AfterValidator(_local)]
+
+
+class State(Strict):
+    """A Home Assistant entity crosses a threshold or takes a state."""
+
+    type: Literal["state"] = "state"
+    entity: Label
+    above: float | None = None
+    below: float | None = None
+    to: Label | None = None
+    unit: Label | None = Field(None, description="The unit of the thresholds; by default the entity's own")
+    for_: Seconds | None = Field(None, alias="for")
+    between: tuple[LocalTime, LocalTime] | None = None
+    hysteresis: float | None = Field(None, ge=0)
+    cooldown: Seconds | None = None
+
+    @model_validator(mode="after")
+    def _check_condition(self) -> Self:
+        if (self.to is None) == (self.above is None and self.below is None):
+            raise ValueError("give either `to`, or `above` or `below`")
+        if self.above is not None and self.below is not None and self.above >= self.below:
+            raise ValueError("no value is both above `above` and below `below`")
+        return self
+
+
+class Manual(Strict):
+    type: Literal["manual"] = "manual"
+
+
+Trigger = Annotated[
+    Once | Interval | Cron | Calendar | State | Manual, Field(discriminator="type"), BeforeValidator(fold_type)
+]

@@ -1,0 +1,1 @@
+"""Puts the parts together, starts and stops them, and watches their health."""

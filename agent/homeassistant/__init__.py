@@ -1,0 +1,1 @@
+"""The Home Assistant WebSocket client, and entity names."""

@@ -1,0 +1,1 @@
+"""Pure functions: values and times in text, and English and Chinese wording."""

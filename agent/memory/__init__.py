@@ -1,0 +1,1 @@
+"""Summaries, task notes, facts, recall, lifecycle and habits."""

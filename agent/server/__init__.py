@@ -1,0 +1,1 @@
+"""HTTP: OpenAI, Ollama, REST and the page."""

@@ -1,0 +1,1 @@
+"""All SQL: rows, the outbox, traces and ordered migrations."""

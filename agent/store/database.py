@@ -1,0 +1,168 @@
+"""The one SQLite file: connections, transactions, migrations and snapshots."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import apsw
+import sqlite_vec
+
+from agent.core.errors import HearthError
+
+Row = dict[str, Any]
+Bindings = Sequence[Any] | Mapping[str, Any]
+
+APPLICATION_ID = 0x48525448  # "HRTH"
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+SCHEMA_VERSION = len(MIGRATIONS)
+
+
+def moment(seconds: float) -> datetime:
+    """Times are stored as Unix seconds. A datetime that is bound to a statement is converted on the way in."""
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def _bindable(value: Any) -> Any:
+    return value.timestamp() if isinstance(value, datetime) else value
+
+
+def connect(path: Path, flags: int = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE) -> apsw.Connection:
+    connection = apsw.Connection(str(path), flags)
+    connection.set_busy_timeout(60_000)
+    connection.enable_load_extension(True)
+    connection.load_extension(sqlite_vec.loadable_path())
+    connection.enable_load_extension(False)
+    return connection
+
+
+def check(path: Path, *, thorough: bool = False) -> None:
+    """Refuse a file that is damaged, foreign or from a newer Hearth, without writing to it."""
+    try:
+        with closing(connect(path, apsw.SQLITE_OPEN_READONLY)) as connection:
+            version, owner = connection.pragma("user_version"), connection.pragma("application_id")
+            is_empty = not connection.execute("SELECT count(*) FROM sqlite_schema").get
+            verdict = connection.pragma("integrity_check(1)" if thorough else "quick_check(1)")
+    except (apsw.CorruptError, apsw.NotADBError) as error:
+        version, owner, is_empty, verdict = 0, 0, False, str(error)
+    except (apsw.CantOpenError, apsw.IOError) as error:
+        raise HearthError(f"Can't open the database {path}: {error}.") from error
+    if verdict != "ok":
+        raise HearthError(
+            f"The database {path} is damaged ({verdict}) and was left untouched. "
+            "Bring back a nightly snapshot with `hearth db restore`."
+        )
+    if owner != APPLICATION_ID and not is_empty:
+        raise HearthError(f"The database {path} is not Hearth's, and was left untouched.")
+    if version > SCHEMA_VERSION:
+        raise HearthError(
+            f"The database {path} is from a newer Hearth (format {version}; this one reads up to {SCHEMA_VERSION}) "
+            "and was left untouched. Upgrade Hearth."
+        )
+
+
+class _ThreadState(threading.local):
+    connection: apsw.Connection | None = None
+    on_commit: list[Callable[[], None]]
+
+
+class Database:
+    """Safe to share between threads: each gets a connection of its own."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._thread = _ThreadState()
+        if path.exists():
+            check(path)
+        self._migrate()
+
+    @property
+    def connection(self) -> apsw.Connection:
+        if self._thread.connection is None:
+            self._thread.connection = connection = connect(self.path)
+            # secure_delete makes a forgotten memory really go.
+            for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+                connection.execute(f"PRAGMA {pragma}").fetchall()
+        return self._thread.connection
+
+    def rows(self, sql: str, bindings: Bindings = ()) -> list[Row]:
+        cursor = self._cursor(sql, bindings)
+        try:
+            names = [name for name, _ in cursor.get_description()]
+        except apsw.ExecutionCompleteError:
+            return []
+        return [dict(zip(names, values, strict=True)) for values in cursor]
+
+    def row(self, sql: str, bindings: Bindings = ()) -> Row | None:
+        return next(iter(self.rows(sql, bindings)), None)
+
+    def column(self, sql: str, bindings: Bindings = ()) -> list[Any]:
+        return [values[0] for values in self._cursor(sql, bindings)]
+
+    def value(self, sql: str, bindings: Bindings = ()) -> Any:
+        return next(iter(self.column(sql, bindings)), None)
+
+    def execute(self, sql: str, bindings: Bindings = ()) -> int:
+        """Returns the number of rows changed."""
+        self._cursor(sql, bindings).fetchall()
+        return self.connection.changes()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Takes the write lock at once, so what is read inside stays true. An inner one is a savepoint."""
+        connection = self.connection
+        if connection.in_transaction:
+            with connection:
+                yield
+            return
+        connection.execute("BEGIN IMMEDIATE")
+        self._thread.on_commit = []
+        try:
+            yield
+            connection.execute("COMMIT")
+        finally:
+            if connection.in_transaction:
+                connection.execute("ROLLBACK")
+        for callback in self._thread.on_commit:
+            callback()
+
+    def on_commit(self, callback: Callable[[], None]) -> None:
+        """Call back once other threads can see what this one has written; for waking a worker."""
+        if self.connection.in_transaction:
+            self._thread.on_commit.append(callback)
+        else:
+            callback()
+
+    def snapshot(self, destination: Path) -> None:
+        """Write a whole, consistent copy, which appears only once it is complete."""
+        partial = destination.with_name(f"{destination.name}.partial")
+        partial.unlink(missing_ok=True)
+        partial.touch(mode=0o600)
+        try:
+            self.execute("VACUUM INTO ?", [str(partial)])
+            partial.replace(destination)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def reclaim_space(self) -> None:
+        self.execute("PRAGMA incremental_vacuum; PRAGMA optimize; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def size(self) -> int:
+        return int(self.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"))
+
+    def _cursor(self, sql: str, bindings: Bindings) -> apsw.Cursor:
+        if isinstance(bindings, Mapping):
+            return self.connection.execute(sql, {name: _bindable(value) for name, value in bindings.items()})
+        return self.connection.execute(sql, [_bindable(value) for value in bindings])
+
+    def _migrate(self) -> None:
+        if self.value("PRAGMA user_version") < SCHEMA_VERSION:
+            self.execute("PRAGMA auto_vacuum = INCREMENTAL")  # takes effect only on a new file
+            with self.transaction():
+                # Read again under the lock: another process may have just migrated.
+                for migration in MIGRATIONS[self.value("PRAGMA user_version") :]:
+                    self.execute(migration.read_text(encoding="utf-8"))
+                self.execute(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {SCHEMA_VERSION}")
+        self.execute("PRAGMA journal_mode = WAL")

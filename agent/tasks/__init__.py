@@ -1,0 +1,1 @@
+"""Schedule, queue, run, retry, alert and nightly cleanup."""
