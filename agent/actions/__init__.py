@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, cast
 if TYPE_CHECKING:
     from agent.actions.context import RunContext
     from agent.core.actions import Action
+    from agent.core.config import Config
     from agent.core.fields import Language
     from agent.core.run import Outcome
 
@@ -28,7 +29,13 @@ def performer(action: "Action") -> Performer:
     return cast(Performer, import_module(f"{__name__}.{action.type}"))
 
 
+def check(action: "Action", config: "Config") -> None:
+    """Refuse an action that the configuration forbids, by the module's optional `check` function."""
+    if own_check := getattr(performer(action), "check", None):
+        own_check(action, config)
+
+
 def warnings(action: "Action", language: "Language") -> list[str]:
     """What would make the action fail if it ran now, from the module's optional `warnings` function."""
-    check = getattr(performer(action), "warnings", None)
-    return check(action, language) if check else []
+    own_warnings = getattr(performer(action), "warnings", None)
+    return own_warnings(action, language) if own_warnings else []

@@ -1,15 +1,17 @@
-"""Runs a program for an action, and makes sure that nothing it starts outlives the run."""
+"""Runs a program for an action, and ends all that it started if the run is cut short."""
 
 import os
 import selectors
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from agent.actions.context import RunContext, StoppedError
 from agent.core.errors import HearthError
@@ -36,33 +38,73 @@ def execute(
     on_stdout: Callable[[bytes], object] | None = None,
 ) -> Finished:
     """Run to the end, with `env` added to an environment that holds no secrets. Raises StoppedError on a timeout."""
-    context.check_stop()
     context.folder.mkdir(parents=True, exist_ok=True)
     output = CappedOutput()
     with tempfile.TemporaryFile(dir=context.folder) as given:
         given.write(stdin)
         given.seek(0)
-        try:
-            process = subprocess.Popen(
-                argv,
-                stdin=given,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE if on_stdout else subprocess.STDOUT,
-                cwd=cwd,
-                env={**clean_environment(), **(env or {}), "HEARTH_RUN_ID": context.run.id},
-                start_new_session=True,
-            )
-        except OSError as error:
-            cause = context.say("run.cannot_start", name=error.filename or argv[0], cause=error.strerror)
-            raise HearthError(cause) from error
+        environment = {**clean_environment(), **(env or {})}
+        process = _start(argv, context, environment, cwd=cwd, stdin=given, split=on_stdout is not None)
+    return _follow(process, context, output, on_stdout or output.add, output.add)
+
+
+def execute_attached(argv: Sequence[str], context: RunContext, env: Mapping[str, str]) -> Finished:
+    """Run with this process's own environment and standard streams, keeping a copy of the output."""
+    output = CappedOutput()
+
+    def copy_to(stream: IO[bytes]) -> Callable[[bytes], None]:
+        def copy(data: bytes) -> None:
+            output.add(data)
+            stream.write(data)
+            stream.flush()
+
+        return copy
+
+    process = _start(argv, context, {**os.environ, **env}, cwd=None, stdin=None, split=True)
+    return _follow(process, context, output, copy_to(sys.stdout.buffer), copy_to(sys.stderr.buffer))
+
+
+def _start(
+    argv: Sequence[str],
+    context: RunContext,
+    env: Mapping[str, str],
+    *,
+    cwd: str | None,
+    stdin: IO[bytes] | None,
+    split: bool,
+) -> "subprocess.Popen[bytes]":
+    context.check_stop()
+    try:
+        return subprocess.Popen(
+            argv,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if split else subprocess.STDOUT,
+            cwd=cwd,
+            env={**env, "HEARTH_RUN_ID": context.run.id},
+            start_new_session=True,
+        )
+    except OSError as error:
+        cause = context.say("run.cannot_start", name=error.filename or argv[0], cause=error.strerror)
+        raise HearthError(cause) from error
+
+
+def _follow(
+    process: "subprocess.Popen[bytes]",
+    context: RunContext,
+    output: CappedOutput,
+    on_stdout: Callable[[bytes], object],
+    on_stderr: Callable[[bytes], object],
+) -> Finished:
     try:
         _note_session(context.folder, process.pid)
-        _pump(process, context, on_stdout or output.add, output.add)
-    except StoppedError:
-        raise StoppedError(output.text()) from None
+        _pump(process, context, on_stdout, on_stderr)
+    except BaseException as error:
+        end_processes(context.run.id, context.folder)
+        if isinstance(error, StoppedError):
+            error.output = output.text()
+        raise
     finally:
-        if process.poll() is None:
-            end_processes(context.run.id, context.folder)
         for pipe in filter(None, (process.stdout, process.stderr)):
             pipe.close()
         # A process stuck on a dead mount ignores even SIGKILL; it must not take the worker with it.

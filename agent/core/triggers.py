@@ -81,6 +81,11 @@ def _local(at: time) -> time:
     return at
 
 
+def _state_name(state: object) -> object:
+    """Most YAML readers turn `on` and `off` into booleans before Hearth sees them."""
+    return ("on" if state else "off") if isinstance(state, bool) else state
+
+
 LocalTime = Annotated[time, AfterValidator(_local)]
 
 
@@ -91,7 +96,8 @@ class State(Strict):
     entity: Label
     above: float | None = None
     below: float | None = None
-    to: Label | None = None
+    to: Annotated[Label, BeforeValidator(_state_name)] | None = None
+    attribute: Label | None = Field(None, description="Watch this attribute rather than the state")
     unit: Label | None = Field(None, description="The unit of the thresholds; by default the entity's own")
     for_: Seconds | None = Field(None, alias="for")
     between: tuple[LocalTime, LocalTime] | None = None
@@ -104,6 +110,8 @@ class State(Strict):
             raise ValueError("give either `to`, or `above` or `below`")
         if self.above is not None and self.below is not None and self.above >= self.below:
             raise ValueError("no value is both above `above` and below `below`")
+        if self.between and self.between[0] == self.between[1]:
+            raise ValueError("`between` needs two different times")
         return self
 
 

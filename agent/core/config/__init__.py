@@ -56,6 +56,10 @@ class Config(Strict):
         return ZoneInfo(self.timezone)
 
     @property
+    def channel_names(self) -> list[str]:
+        return [*self.notifications.channels, *(["home_assistant"] if self.home_assistant else [])]
+
+    @property
     def secrets(self) -> list[str]:
         """Every secret in the configuration, for `redact`."""
         return [secret for secret in _secrets(self.model_dump()) if len(secret) >= 6]

@@ -34,6 +34,7 @@ CREATE TABLE runs (
     task_id     TEXT NOT NULL REFERENCES tasks ON DELETE CASCADE,
     status      TEXT NOT NULL,
     cause       TEXT NOT NULL,
+    lane        TEXT NOT NULL DEFAULT 'job',
     due_at      REAL NOT NULL,
     late        INTEGER NOT NULL,
     attempt     INTEGER NOT NULL,
@@ -48,7 +49,8 @@ CREATE TABLE runs (
 ) STRICT;
 CREATE INDEX runs_of_task ON runs (task_id, seq);
 CREATE INDEX runs_by_end ON runs (finished_at);
-CREATE INDEX runs_open ON runs (status, due_at) WHERE finished_at IS NULL;
+CREATE INDEX runs_open ON runs (lane, due_at) WHERE finished_at IS NULL;
+CREATE INDEX runs_open_of_task ON runs (task_id) WHERE finished_at IS NULL;
 
 CREATE TABLE traces (
     id      TEXT PRIMARY KEY, -- a run's id, or a turn's
@@ -65,6 +67,6 @@ CREATE TABLE tokens (
     digest     TEXT NOT NULL UNIQUE,
     role       TEXT NOT NULL,
     user       TEXT NOT NULL,
-    task_id    TEXT,
+    task_id    TEXT REFERENCES tasks ON DELETE CASCADE,
     created_at REAL NOT NULL
 ) STRICT;

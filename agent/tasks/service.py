@@ -1,0 +1,211 @@
+"""Everything that people do to tasks. Chat, REST, the page and the CLI all come through here."""
+
+import re
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from agent import actions
+from agent.core.caller import OWNER, Caller
+from agent.core.clock import Clock
+from agent.core.config import Config
+from agent.core.errors import BusyError, ConflictError, HearthError
+from agent.core.run import Outcome, Run, RunCause
+from agent.core.schedule import next_runs
+from agent.core.task import Task, TaskSpec
+from agent.language.wording import say
+from agent.memory.hindsight import Hindsight
+from agent.store.database import Database
+from agent.store.runs import RunStore
+from agent.store.tasks import TaskStore
+from agent.tasks import edits
+
+
+@dataclass(frozen=True)
+class Undone:
+    before: Task
+    after: Task
+    """Has the status `deleted` if what was undone was the task's creation."""
+
+
+class _Batch(threading.local):
+    id: str | None = None
+
+
+class TaskService:
+    def __init__(self, database: Database, config: Config, clock: Clock, hindsight: Hindsight) -> None:
+        self._database, self._config, self._clock, self._hindsight = database, config, clock, hindsight
+        self._tasks, self._runs = TaskStore(database), RunStore(database)
+        self._batch = _Batch()
+        self.listeners: list[Callable[[], None]] = []
+        """Called once a change to a task, or a new run, is committed."""
+
+    def get(self, task_id: str) -> Task:
+        return self._tasks.get(task_id)
+
+    def all(self) -> list[Task]:
+        return self._tasks.all()
+
+    def zone_of(self, task: TaskSpec) -> ZoneInfo:
+        return ZoneInfo(getattr(task.trigger, "tz", None) or self._config.timezone)
+
+    def next_runs(self, task: Task) -> list[datetime]:
+        """Up to three, in the task's own zone."""
+        if task.next_run_at is None:
+            return []
+        later = [] if task.is_one_shot else next_runs(task, max(task.next_run_at, self._clock.now()), 2)
+        return [moment.astimezone(self.zone_of(task)) for moment in (task.next_run_at, *later)]
+
+    def warnings(self, task: Task) -> list[str]:
+        """What would go wrong if the task ran now. This looks at the disk."""
+        return actions.warnings(task.action, task.language)
+
+    def twin_of(self, spec: TaskSpec) -> Task | None:
+        """A live task that already does this work at these times."""
+        spec = self.prepare(spec)
+        return next((task for task in self.all() if task.is_live and edits.same_work(task, spec)), None)
+
+    def prepare(self, spec: TaskSpec, now: datetime | None = None, zone: ZoneInfo | None = None) -> TaskSpec:
+        return edits.settled(spec, now or self._clock.now(), zone or self._config.zone, self._config.language)
+
+    @contextmanager
+    def batch(self) -> Iterator[str]:
+        """The changes inside are saved together or not at all, and one undo takes them all back."""
+        outer = self._batch.id
+        self._batch.id = outer or secrets.token_hex(8)
+        try:
+            with self._database.transaction():
+                yield self._batch.id
+        finally:
+            self._batch.id = outer
+
+    def create(self, spec: TaskSpec, caller: Caller = OWNER) -> Task:
+        with self.batch():
+            spec = self.prepare(spec).model_copy(update={"id": spec.id or self._free_id(spec)})
+            assert spec.id
+            if holder := self._tasks.find(spec.id, deleted_too=True):
+                if holder.status != "deleted":
+                    raise ConflictError(f"There is already a task {spec.id!r}.")
+                self._hindsight.forget_tasks([spec.id])
+                self._tasks.remove([spec.id])
+            return self._save(None, spec, caller)
+
+    def update(self, task_id: str, changes: Mapping[str, Any], caller: Caller = OWNER) -> Task:
+        """Change only the fields that `changes` names. None clears a field."""
+        with self.batch():
+            return self.replace(task_id, edits.patched(self.get(task_id), changes), caller)
+
+    def replace(self, task_id: str, spec: TaskSpec, caller: Caller = OWNER) -> Task:
+        with self.batch():
+            before = self.get(task_id)
+            caller.check_manages(before.action)
+            spec = edits.revived(before, self.prepare(spec).model_copy(update={"id": task_id}))
+            return before if edits.fields_of(spec) == edits.fields_of(before) else self._save(before, spec, caller)
+
+    def pause(self, task_id: str, caller: Caller = OWNER) -> Task:
+        return self.update(task_id, {"status": "paused"}, caller)
+
+    def resume(self, task_id: str, caller: Caller = OWNER) -> Task:
+        return self.update(task_id, {"status": "active", "paused_until": None}, caller)
+
+    def delete(self, task_id: str, caller: Caller = OWNER) -> Task:
+        return self.update(task_id, {"status": "deleted"}, caller)
+
+    def undo(self, caller: Caller = OWNER) -> list[Undone]:
+        """Take back the user's latest change; empty if there is none. Calling again goes further back."""
+        undone = []
+        with self.batch():
+            for revision in self._tasks.last_batch(caller.user):
+                task = self._tasks.find(revision.task_id, deleted_too=True)
+                assert task  # revisions are removed with their task
+                caller.check_manages(task.action)
+                if revision.before:
+                    spec = edits.reverted(task, revision.before, revision.after)
+                else:
+                    spec = task.model_copy(update={"status": "deleted"})
+                self._tasks.mark_undone(revision)
+                undone.append(Undone(task, self._save(task, spec, caller, undoable=False)))
+        return undone
+
+    def run_now(self, task_id: str, caller: Caller = OWNER, cause: RunCause = "manual") -> Run:
+        """Queue a run, or hurry the one that is waiting. For a one-shot, this is its one run."""
+        with self._database.transaction():
+            task, now = self.get(task_id), self._clock.now()
+            if caller.task_id != task.id:
+                caller.check_manages(task.action)
+            self._announce()
+            for run in self._runs.open_runs(task.id):
+                if run.status == "queued":
+                    return self._runs.requeue(run.id, min(run.due_at, now))
+                if task.is_one_shot:
+                    return run
+            lane = actions.performer(task.action).LANE
+            if lane != "instant" and self._runs.queue_depth() >= self._config.tasks.queue_size:
+                raise BusyError("Too many runs are waiting. Try again when some have finished.")
+            if task.is_one_shot:
+                self._tasks.set_next_run(task.id, None)
+            return self._runs.enqueue(task.id, now, cause, lane)
+
+    def wait_for(self, run_id: str, seconds: float) -> Run:
+        """The run once it has finished, or as it stands when the time is up."""
+        deadline = time.monotonic() + seconds
+        while not (run := self._runs.get(run_id)).finished_at and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return run
+
+    def _save(self, before: Task | None, spec: TaskSpec, caller: Caller, *, undoable: bool = True) -> Task:
+        caller.check_manages(spec.action)
+        self._check_channel(spec, before)
+        if not before or before.action != spec.action:
+            actions.check(spec.action, self._config)
+        now = self._clock.now()
+        has_ended = spec.status not in ("active", "paused")
+        task = Task(
+            **{name: getattr(spec, name) for name in TaskSpec.model_fields},
+            revision=before.revision + 1 if before else 1,
+            created_at=before.created_at if before else now,
+            next_run_at=self._reschedule(before, spec, now) if before else edits.first_run(spec, now),
+            ended_at=(before.ended_at if before and before.status == spec.status else now) if has_ended else None,
+        )
+        self._tasks.save(task)
+        if before and before.action.type != task.action.type:
+            self._tasks.set_action_state(task.id, {})
+        with self.batch() as batch:
+            self._tasks.add_revision(before, task, batch=batch, user=caller.user, at=now, undoable=undoable)
+        self._hindsight.task_changed(before, task)
+        self._announce()
+        return task
+
+    def _announce(self) -> None:
+        for listener in self.listeners:
+            self._database.on_commit(listener)
+
+    def _reschedule(self, before: Task, spec: TaskSpec, now: datetime) -> datetime | None:
+        if not edits.schedule_differs(before, spec):
+            return before.next_run_at
+        open_runs = self._runs.open_runs(before.id)
+        for run in open_runs:
+            if run.status == "queued":
+                self._runs.finish(run.id, Outcome("skipped", say(before.language, "run.skipped_changed")), now)
+        is_firing = spec.is_one_shot and spec.trigger == before.trigger and any(run.started_at for run in open_runs)
+        return None if is_firing else edits.first_run(spec, now)
+
+    def _check_channel(self, spec: TaskSpec, before: Task | None) -> None:
+        known = self._config.channel_names
+        if spec.channel and spec.channel not in known and not (before and before.channel == spec.channel):
+            raise HearthError(
+                f"channel: {spec.channel!r} is not in config.toml, which has {', '.join(known) or 'none'}"
+            )
+
+    def _free_id(self, spec: TaskSpec) -> str:
+        slug = "-".join(re.findall(r"[^\W_]+", (spec.name or "").lower()))[:40].strip("-")
+        task_id = slug or f"{spec.action.type}-{secrets.token_hex(2)}"
+        while self._tasks.find(task_id, deleted_too=True):
+            task_id = f"{slug or spec.action.type}-{secrets.token_hex(2)}"
+        return task_id
