@@ -2,9 +2,9 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import datetime
 from typing import Literal
 
 from agent.core.clock import Clock
@@ -25,8 +25,9 @@ _CALL_SECONDS = 30
 class HomeAssistant:
     def __init__(self, config: HomeAssistantConfig, clock: Clock) -> None:
         self.config, self._clock = config, clock
-        self.lost_at = clock.now()
-        """When the last connection ended, or the first was tried."""
+        self.lost_at: datetime | None = None
+        """When Home Assistant was last found to be out of reach or restarting, having been up or untried."""
+        self.connected_at = clock.now()
         self._loop = Loop("home-assistant", self._keep_connected, _RETRY_SECONDS)
         self._changed = threading.Condition()
         self._started = False
@@ -36,7 +37,7 @@ class HomeAssistant:
         self._listings: dict[str, Listing] = {}
         self._has_snapshot = self._listings_stale = False
         self._temperature_unit = "°C"
-        self._watchers: list[Callable[[Entity | None], None]] = []
+        self._watchers: list[Callable[[Entity], None]] = []
 
     def start(self) -> None:
         with self._changed:
@@ -45,9 +46,8 @@ class HomeAssistant:
                 self._loop.start()
 
     def stop(self) -> None:
-        self._loop.stop(patience=1)
-        if self._connection:
-            self._connection.close()
+        self._loop.stop(patience=0)
+        self._disconnect()
 
     def status(self) -> tuple[LinkState, str]:
         return self._status
@@ -65,8 +65,13 @@ class HomeAssistant:
         with self._changed:
             return House(dict(self._entities), self._temperature_unit)
 
-    def watch(self, watcher: Callable[[Entity | None], None]) -> None:
-        """Hear of each live change of an entity, and, with None, of the connection. The watcher must not block."""
+    def refresh(self) -> None:
+        """Read the registries again. Hiding an entity that has no unique id sends no event."""
+        if self._connection and self._status[0] == "connected":
+            self._load_listings(self._connection)
+
+    def watch(self, watcher: Callable[[Entity], None]) -> None:
+        """Hear of every entity on connecting, and then of each change, in order. The watcher must not block."""
         self._watchers.append(watcher)
 
     def call(self, service: str, data: Mapping[str, object], entity_id: str | None = None) -> None:
@@ -99,24 +104,28 @@ class HomeAssistant:
         if self._status[0] == "refused":
             return  # failed logins can get this address banned
         try:
-            if self._connection is None or self._connection.closed:
-                self._connection = Connection(self.config, self._on_close)
             if self._status[0] != "connected":
+                self._disconnect()
+                self._connection = Connection(self.config, self._on_close)
                 self._load(self._connection)
             elif self._listings_stale:
-                self._load_listings(self._connection)
+                self.refresh()
         except TokenRefusedError as error:
             self._set_status("refused", str(error))
         except HearthError as error:
-            if self._connection:
-                self._connection.close()
             self._set_status("disconnected", str(error))
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
 
     def _load(self, connection: Connection) -> None:
         # A starting Core accepts a login while its states are missing, or restored from before it stopped.
         while (core := connection.request("get_config"))["state"] != "RUNNING":
             self._set_status("connecting", "Home Assistant is restarting.")
-            time.sleep(0.25)
+            if self._loop.stopping.wait(0.25):
+                return
         self._has_snapshot = False
         for event_type in (*CHANGE_EVENTS, "core_config_updated"):
             connection.subscribe("subscribe_events", self._on_registry_change, event_type=event_type)
@@ -128,6 +137,8 @@ class HomeAssistant:
         with self._changed:
             if not connection.closed:
                 self._set_status("connected", f"Home Assistant {core['version']} at {self.config.url}.")
+                for entity in self._entities.values():
+                    self._announce(entity)
 
     def _load_listings(self, connection: Connection) -> None:
         self._listings_stale = False
@@ -137,11 +148,6 @@ class HomeAssistant:
             self._listings, self._temperature_unit = listings, unit
             for entity in list(self._entities.values()):
                 self._entities[entity.id] = replace(entity, listing=listings.get(entity.id, Listing()))
-
-    def refresh(self) -> None:
-        """Read the registries again. Hiding an entity that has no unique id sends no event."""
-        if self._connection and self._status[0] == "connected":
-            self._load_listings(self._connection)
 
     def _on_registry_change(self, _event: Json) -> None:
         self._listings_stale = True
@@ -160,30 +166,35 @@ class HomeAssistant:
                     self._put(_patched(entity, difference))
             for entity_id in event.get("r", []):
                 self._entities.pop(entity_id, None)
+                self._announce(Entity(entity_id, "unavailable"))
             self._changed.notify_all()
 
     def _put(self, entity: Entity) -> None:
         self._entities[entity.id] = entity
+        self._announce(entity)
+
+    def _announce(self, entity: Entity) -> None:
         if self._status[0] == "connected":
             for watcher in self._watchers:
                 watcher(entity)
 
     def _on_close(self) -> None:
-        if self._connection and self._connection.closed and self._status[0] == "connected":
-            self._set_status("disconnected", "The connection to Home Assistant was lost.")
+        with self._changed:
+            if self._connection and self._connection.closed and self._status[0] == "connected":
+                self._set_status("disconnected", "The connection to Home Assistant was lost.")
 
     def _set_status(self, state: LinkState, detail: str) -> None:
         with self._changed:
             if self._status == (state, detail):
                 return
-            if self._status[0] == "connected":
+            if state == "connected":
+                self.connected_at = self._clock.now()
+            elif self._status[0] == "connected" or self.lost_at is None:
                 self.lost_at = self._clock.now()
             self._status = (state, detail)
             self._changed.notify_all()
         if not self._loop.stopping.is_set():
             log.log(logging.WARNING if state in ("disconnected", "refused") else logging.INFO, "%s", detail)
-        for watcher in self._watchers:
-            watcher(None)
 
 
 def _patched(entity: Entity, difference: Json) -> Entity:

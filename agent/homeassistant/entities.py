@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 _NO_VALUE = ("unavailable", "unknown", "")
+_SAME_SENSE = {"door": "opening", "window": "opening", "garage_door": "opening", "presence": "occupancy"}
 # A garage door is often wired as a plain switch, or lacks its device class.
 _GUARDED_NAME = re.compile(r"garage ?door|\bgarage$|\bgate$|\b(un)?lock$|车库门|卷帘门|大门$|门锁$", re.IGNORECASE)
 
@@ -39,6 +40,12 @@ class Entity:
     @property
     def device_class(self) -> str | None:
         return self.attributes.get("device_class")
+
+    @property
+    def sensed_class(self) -> str | None:
+        """What a binary sensor's "on" stands for."""
+        device_class = self.device_class if self.domain == "binary_sensor" else None
+        return _SAME_SENSE.get(device_class or "", device_class)
 
     @property
     def members(self) -> list[str]:

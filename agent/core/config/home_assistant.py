@@ -23,4 +23,4 @@ class HomeAssistantConfig(Strict):
     extra_services: list[DottedName] = Field([], description="Services that tasks may call beside the built-in ones")
     notify_service: DottedName = "persistent_notification.create"
     cooldown: Seconds = Field(30, description="The least time between two firings of a rule that sets none itself")
-    alert_after: Seconds = Field(300, description="How long a connection or a rule's sensor is lost before an alert")
+    alert_after: Seconds = Field(300, description="How long the connection is lost before an alert")

@@ -1,0 +1,149 @@
+"""Works a Home Assistant device, and reads its state back."""
+
+import time
+from collections.abc import Callable
+
+from agent.actions import Lane
+from agent.actions.context import RunContext
+from agent.core.actions import HomeAssistantCall
+from agent.core.config import Config
+from agent.core.errors import ForbiddenError, HearthError, UnavailableError
+from agent.core.fields import Language
+from agent.core.run import Outcome
+from agent.homeassistant.client import HomeAssistant
+from agent.homeassistant.entities import Entity, House, domain_of
+from agent.homeassistant.services import OFF_STATES, READ_BACK, SERVICES, Call, concrete_service
+from agent.language.describe import listed
+from agent.language.devices import quantity, state_word
+from agent.language.wording import say
+from agent.store.rules import Switchings
+
+LANE: Lane = "check"
+TIMEOUT = 180
+
+_CONNECT_SECONDS = 10
+_SETTLE_SECONDS = 10
+_TRAVEL_SECONDS = 120
+_GLANCE_SECONDS = 2
+# Home Assistant merges these into a call's target, which would reach past the entities that were checked.
+_TARGET_FIELDS = {"entity_id", "device_id", "area_id", "floor_id", "label_id"}
+
+
+def entity_ids(action: HomeAssistantCall) -> list[str]:
+    written = [action.entity] if isinstance(action.entity, str) else action.entity
+    return list(dict.fromkeys(entity.strip().lower() for entity in written))
+
+
+def check(action: HomeAssistantCall, config: Config) -> None:
+    """Refuse what no state of the house could make right. It needs no connection."""
+    settings, service = config.home_assistant, action.service.strip().lower()
+    if not (wanted := entity_ids(action)):
+        raise HearthError("Name at least one entity.")
+    for entity in (Entity(entity_id, "off") for entity_id in wanted):
+        if entity.id.count(".") != 1 or not entity.id.replace(".", "").replace("_", "").isalnum():
+            raise HearthError(f"{entity.id!r} is not an entity id, such as light.desk_lamp.")
+        if known := concrete_service(service, entity):
+            refused = action.data.keys() - set(SERVICES[known].fields)
+        elif settings and service in settings.extra_services:
+            refused = action.data.keys() & _TARGET_FIELDS
+        else:
+            offered = ", ".join(name for name in SERVICES if domain_of(name) == entity.domain) or "none"
+            raise HearthError(
+                f"Hearth does not call {service} on {entity.id}. Its services for that kind of device: {offered}. "
+                "Others must be listed in extra_services, under [home_assistant] in config.toml."
+            )
+        if refused:
+            raise HearthError(f"{service} may not be given {', '.join(sorted(refused))}.")
+        if entity.domain in ("lock", "alarm_control_panel"):
+            check_allowed(entity, House(), config, "en")
+
+
+def check_allowed(entity: Entity, house: House, config: Config, language: Language) -> None:
+    allowed = config.home_assistant.allow_guarded if config.home_assistant else []
+    for guarded in house.guarded_by(entity):
+        if guarded.id not in allowed:
+            raise ForbiddenError(say(language, "devices.not_allowed", device=guarded.name, id=guarded.id))
+
+
+def run(action: HomeAssistantCall, context: RunContext) -> Outcome:
+    if (client := context.services.home_assistant) is None:
+        raise UnavailableError(context.say("devices.not_set_up"))
+    check(action, context.services.config)
+    client.connect(min(_CONNECT_SECONDS, context.seconds_left))
+    client.refresh()
+    house = client.house()
+    service = action.service.strip().lower()
+    calls, failures, results = [], [], []
+    # One dead bulb must not keep the other lights on, so each entity fails by itself.
+    for entity_id in entity_ids(action):
+        try:
+            entity = _usable(entity_id, house, context)
+            call = Call(concrete_service(service, entity) or service, entity, action.data)
+            for step, data in call.steps:
+                client.call(step, data, entity.id)
+            calls.append(call)
+        except HearthError as error:
+            failures.append(str(error))
+    sent = time.monotonic()
+    for call in calls:
+        try:
+            results.append(_read_back(call, client, sent, context))
+        except HearthError as error:
+            failures.append(str(error))
+    lines = list(dict.fromkeys(failures + results))
+    return Outcome("failed" if failures else "succeeded", " ".join(lines), "\n".join(lines))
+
+
+def _usable(entity_id: str, house: House, context: RunContext) -> Entity:
+    if (entity := house.entities.get(entity_id)) is None:
+        raise HearthError(context.say("devices.missing", id=entity_id))
+    if not entity.listing.exposed:
+        raise ForbiddenError(context.say("devices.not_exposed", id=entity_id))
+    check_allowed(entity, house, context.services.config, context.task.language)
+    if entity.state == "unavailable":
+        raise HearthError(context.say("devices.unavailable", device=entity.name))
+    return entity
+
+
+def _read_back(call: Call, client: HomeAssistant, sent: float, context: RunContext) -> str:
+    def wait(test: Callable[[Entity], bool], seconds: float) -> Entity:
+        while not test(entity := client.wait_for(call.before.id, test, 0.25)) and time.monotonic() < sent + seconds:
+            context.check_stop()
+        return entity
+
+    house = client.house()
+    entity = wait(lambda entity: call.has_worked(entity) or call.is_under_way(entity), _SETTLE_SECONDS)
+    # A blind that has set off is reported as moving. A door or a lock is followed to the end, in case it jams.
+    must_arrive = bool(house.guarded_by(entity))
+    if call.is_under_way(entity):
+        entity = wait(lambda entity: not call.is_under_way(entity), _TRAVEL_SECONDS if must_arrive else _GLANCE_SECONDS)
+    reading = describe_state(entity, house, context.task.language, call)
+    if not call.has_worked(entity) and (must_arrive or not call.is_under_way(entity)):
+        raise HearthError(context.say("devices.no_effect", reading=reading))
+    if call.known is None:
+        return context.say("devices.called", service=call.service, reading=reading)
+    if call.known.stamp:
+        return context.say(f"devices.did_{call.known.verb}", device=entity.name)
+    if (is_on := entity.state not in OFF_STATES) != (call.before.state not in OFF_STATES):
+        Switchings(context.services.database).add(entity.id, is_on, context.services.clock.now())
+    return reading
+
+
+def describe_state(entity: Entity, house: House, language: Language, call: Call | None = None) -> str:
+    """Such as "Desk Lamp is on, at 50%.", with the levels that `call` set."""
+    if (number := entity.number()) is not None:
+        return say(language, "devices.reads", device=entity.name, reading=quantity(number, house.unit(entity)))
+    state = state_word(entity.state, language, entity.sensed_class)
+    attributes = [READ_BACK[name][0] for name in call.data if name in READ_BACK] if call else []
+    levels = [_level(entity, attribute, house) for attribute in attributes if entity.value(attribute) is not None]
+    if not levels or (call and call.is_under_way(entity)):
+        return say(language, "devices.state", device=entity.name, state=state)
+    return say(language, "devices.state_at", device=entity.name, state=state, levels=listed(levels, language))
+
+
+def _level(entity: Entity, attribute: str, house: House) -> str:
+    if (number := entity.number(attribute)) is None:
+        return str(entity.value(attribute))
+    if attribute == "brightness":
+        return quantity(round(number / 2.55), "%")
+    return quantity(number, house.temperature_unit if "temp" in attribute else "%")

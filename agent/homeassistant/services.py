@@ -1,0 +1,157 @@
+"""The services that a task may call, and how to tell from the device's state that each has worked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+from agent.homeassistant.entities import Entity, domain_of
+
+Data = Mapping[str, JsonValue]
+OFF_STATES = ("off", "standby", "closed", "closing")
+ANY_BUT_OFF = ("*",)
+
+
+@dataclass(frozen=True)
+class Service:
+    verb: str
+    """What a person would call it; also the key of its wording."""
+    states: tuple[str, ...] = ()
+    """The states that show it has worked."""
+    on_the_way: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    """The data that it takes."""
+    stamp: str | None = None
+    """For what has no lasting state: the time of last use, in this attribute or in the "state"."""
+
+
+_LIGHT_FIELDS = ("brightness", "brightness_pct", "color_name", "color_temp_kelvin", "rgb_color", "hs_color")
+SERVICES = {
+    **{
+        f"{domain}.turn_{state}": Service(f"turn_{state}", (state,))
+        for domain in ("light", "switch", "fan", "input_boolean", "humidifier", "climate")
+        for state in ("on", "off")
+    },
+    "light.turn_on": Service("turn_on", ("on",), fields=(*_LIGHT_FIELDS, "effect", "transition")),
+    "light.turn_off": Service("turn_off", ("off",), fields=("transition",)),
+    "fan.turn_on": Service("turn_on", ("on",), fields=("percentage", "preset_mode")),
+    "fan.set_percentage": Service("set", fields=("percentage",)),
+    "fan.set_preset_mode": Service("set", fields=("preset_mode",)),
+    "humidifier.set_humidity": Service("set", fields=("humidity",)),
+    "climate.turn_on": Service("turn_on", ANY_BUT_OFF, fields=("temperature",)),
+    "climate.set_temperature": Service(
+        "set", fields=("temperature", "target_temp_low", "target_temp_high", "hvac_mode")
+    ),
+    "climate.set_hvac_mode": Service("set", fields=("hvac_mode",)),
+    "climate.set_fan_mode": Service("set", fields=("fan_mode",)),
+    "climate.set_preset_mode": Service("set", fields=("preset_mode",)),
+    "media_player.turn_on": Service("turn_on", ANY_BUT_OFF),
+    "media_player.turn_off": Service("turn_off", ("off", "standby")),
+    "cover.open_cover": Service("open", ("open",), ("opening",)),
+    "cover.close_cover": Service("close", ("closed",), ("closing",)),
+    "cover.stop_cover": Service("stop", ("open", "closed")),
+    "cover.set_cover_position": Service("set", (), ("opening", "closing"), ("position",)),
+    "valve.open_valve": Service("open", ("open",), ("opening",)),
+    "valve.close_valve": Service("close", ("closed",), ("closing",)),
+    "vacuum.start": Service("start", ("cleaning",)),
+    "vacuum.stop": Service("stop", ("idle", "paused", "docked")),
+    "vacuum.return_to_base": Service("dock", ("returning", "docked")),
+    "scene.turn_on": Service("activate", fields=("transition",), stamp="state"),
+    "script.turn_on": Service("run", fields=("variables",), stamp="last_triggered"),
+    "script.turn_off": Service("stop", ("off",)),
+    "button.press": Service("press", stamp="state"),
+    "lock.lock": Service("lock", ("locked",), ("locking",), ("code",)),
+    "lock.unlock": Service("unlock", ("unlocked",), ("unlocking",), ("code",)),
+    "alarm_control_panel.alarm_disarm": Service("disarm", ("disarmed",), ("disarming",), ("code",)),
+    **{
+        f"alarm_control_panel.alarm_arm_{mode}": Service(f"arm_{mode}", (f"armed_{mode}",), ("arming",), ("code",))
+        for mode in ("away", "home", "night")
+    },
+}
+ANY_DOMAIN = ("homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle")
+_SAME_AS = {"turn_on": "open", "turn_off": "close"}
+# For each field that can be read back: the attribute that shows it, and the scale from the one to the other.
+READ_BACK: dict[str, tuple[str, float]] = {
+    "brightness": ("brightness", 1),
+    "brightness_pct": ("brightness", 2.55),
+    "position": ("current_position", 1),
+    **{name: (name, 1) for name in ("percentage", "humidity", "temperature", "target_temp_low", "target_temp_high")},
+    **{name: (name, 1) for name in ("preset_mode", "fan_mode", "effect")},
+}
+
+
+def service_for(domain: str, verb: str) -> str | None:
+    return next((name for name, known in SERVICES.items() if domain_of(name) == domain and known.verb == verb), None)
+
+
+def concrete_service(service: str, entity: Entity) -> str | None:
+    """The built-in service that `service` comes down to for this entity in its present state."""
+    domain, _, verb = service.partition(".")
+    if domain not in (entity.domain, "homeassistant"):
+        return None
+    if verb == "toggle":
+        verb = "turn_on" if entity.state in OFF_STATES else "turn_off"
+    elif service not in ANY_DOMAIN:
+        return service if service in SERVICES else None
+    own = f"{entity.domain}.{verb}"
+    return own if own in SERVICES else service_for(entity.domain, _SAME_AS[verb])
+
+
+@dataclass(frozen=True)
+class Call:
+    """One service on one entity, which is held as it was before the call."""
+
+    service: str
+    before: Entity
+    data: Data = field(default_factory=dict)
+
+    @property
+    def known(self) -> Service | None:
+        return SERVICES.get(self.service)
+
+    @property
+    def steps(self) -> list[tuple[str, Data]]:
+        """`climate.turn_on` takes no temperature, and many thermostats ignore a mode that comes with one."""
+        if self.service == "climate.turn_on":
+            # Turning on a running thermostat again would change its mode.
+            start: list[tuple[str, Data]] = [(self.service, {})] if self.before.state == "off" else []
+            return [*start, ("climate.set_temperature", self.data)] if self.data else start
+        if self.service == "climate.set_temperature" and "hvac_mode" in self.data:
+            return [("climate.set_hvac_mode", {"hvac_mode": self.data["hvac_mode"]}), (self.service, self.data)]
+        return [(self.service, self.data)]
+
+    def has_worked(self, entity: Entity) -> bool:
+        if entity.state == "unavailable":
+            return False
+        if self.known is None:
+            return True
+        if self.known.stamp:
+            attribute = None if self.known.stamp == "state" else self.known.stamp
+            return entity.value(attribute) not in (None, self.before.value(attribute))
+        if any(self.data.get(level) == 0 for level in ("brightness", "brightness_pct", "percentage")):
+            return entity.state == "off"
+        return self._has_state(entity, self.known.states) and all(
+            _shows(entity, name, wanted) for name, wanted in self.data.items() if name in READ_BACK
+        )
+
+    def is_under_way(self, entity: Entity) -> bool:
+        return self.known is not None and entity.state in self.known.on_the_way
+
+    def _has_state(self, entity: Entity, states: tuple[str, ...]) -> bool:
+        if "hvac_mode" in self.data:
+            return entity.state == self.data["hvac_mode"]
+        if states == ANY_BUT_OFF:
+            return entity.value() not in (None, *OFF_STATES)
+        return not states or entity.state in states
+
+
+def _shows(entity: Entity, name: str, wanted: JsonValue) -> bool:
+    attribute, scale = READ_BACK[name]
+    if (number := entity.number(attribute)) is None:
+        return entity.value(attribute) == wanted
+    # Devices round to their own steps: a three-speed fan takes 50 % as 66.
+    if "temp" in name:
+        slack = (entity.number("target_temp_step") or 0.5) / 2
+    else:
+        slack = max(3, (entity.number(f"{attribute}_step") or 0) - 1)
+    return abs(number - float(str(wanted)) * scale) <= slack
