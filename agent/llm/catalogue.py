@@ -1,0 +1,47 @@
+"""The models that Hearth can fetch by name."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from agent.core.errors import NotFoundError
+from agent.core.files import data_folder
+
+DEFAULT, FALLBACK = "hermes-3-8b", "smollm2-1.7b"
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    repository: str
+    file: str
+    download_bytes: int
+    ram_gb: float
+    licence: str
+    about: str
+    revision: str = "main"
+    quantize: str | None = None
+
+    def path(self, folder: Path) -> Path:
+        """Where the finished GGUF is kept. It appears only once it is whole."""
+        return folder / f"{self.name}.gguf"
+
+    def scratch(self, folder: Path) -> Path:
+        return folder / "downloads" / self.name
+
+    def refusal(self, folder: Path) -> Path:
+        """A file that remembers that the hub refused this model."""
+        return folder / f"{self.name}.refused"
+
+
+@cache
+def catalogue() -> dict[str, Entry]:
+    entries = tomllib.loads((data_folder("models") / "catalogue.toml").read_text(encoding="utf-8"))
+    return {name: Entry(name, **fields) for name, fields in entries.items()}
+
+
+def entry_named(name: str) -> Entry:
+    if entry := catalogue().get(name.strip().lower()):
+        return entry
+    raise NotFoundError(f"There is no model called {name!r}. The catalogue has {', '.join(catalogue())}.")

@@ -1,0 +1,61 @@
+"""What the daemon and its child processes send each other, pickled over the child's standard input and output.
+
+A child gets its settings, and answers `Ready`. After that it gets one job at a time, and answers each with any
+number of events and then `Done` or `Failed`.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    path: Path
+    context: int
+    threads: int
+    prefix_folder: Path
+
+
+@dataclass(frozen=True)
+class EmbedderSettings:
+    name: str
+    folder: Path
+    threads: int
+
+
+@dataclass(frozen=True)
+class Conversion:
+    source: Path
+    destination: Path
+    quantize: str
+
+
+@dataclass(frozen=True)
+class Ready:
+    pass
+
+
+@dataclass(frozen=True)
+class Cancel:
+    pass
+
+
+@dataclass(frozen=True)
+class Reading:
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Wrote:
+    text: str
+
+
+@dataclass(frozen=True)
+class Done:
+    result: object
+
+
+@dataclass(frozen=True)
+class Failed:
+    error: Exception

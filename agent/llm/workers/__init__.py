@@ -1,0 +1,1 @@
+"""Code that runs in child processes. Nothing outside this package imports llama_cpp, torch or numpy."""

@@ -1,0 +1,84 @@
+"""The model's process: reads what is not cached of a request, then writes the reply."""
+
+import codecs
+from contextlib import closing
+from typing import Literal
+
+import llama_cpp
+
+from agent.core.errors import HearthError
+from agent.llm.interface import Completion, Request, Usage
+from agent.llm.messages import ModelSettings, Reading, Wrote
+from agent.llm.workers.loading import BATCH, load
+from agent.llm.workers.prefixes import PrefixFiles
+from agent.llm.workers.sampler import Sampler
+from agent.llm.workers.sequences import Sequence, Sequences
+from agent.llm.workers.serve import Channel, serve
+
+
+class Engine:
+    def __init__(self, settings: ModelSettings, channel: Channel) -> None:
+        self._channel = channel
+        self._vocabulary, context = load(settings)
+        self._sequences = Sequences(context, self._vocabulary.size, self._stopped)
+        file = settings.path.stat()
+        owner = f"{settings.path} {file.st_size} {file.st_mtime_ns} {llama_cpp.__version__}"
+        self._prefixes = PrefixFiles(settings.prefix_folder, owner)
+
+    def __call__(self, request: Request) -> Completion:
+        vocabulary = self._vocabulary
+        prefix = vocabulary.opening + vocabulary.turns(request.prefix) if request.prefix else []
+        prompt = (prefix or vocabulary.opening) + vocabulary.turns(request.messages) + vocabulary.invitation
+        room = self._sequences.capacity - len(prompt)
+        if room < 1:
+            raise HearthError(
+                f"The prompt is {len(prompt)} tokens, and the model's context holds {self._sequences.capacity}. "
+                "Shorten it, or raise model.context."
+            )
+        with closing(Sampler(vocabulary, request.grammar, request.temperature)) as sampler:
+            sequence = self._sequences.take(tuple(prefix), background=request.background)
+            cached = self._reuse(sequence, prefix, prompt)
+            self._read(sequence, prefix, prompt)
+            usage = Usage(read=max(0, len(sequence.tokens) - cached), cached=cached)
+            if len(sequence.tokens) < len(prompt):
+                return Completion("", "cancelled", usage)
+            return self._write(sequence, sampler, min(request.max_tokens, room), usage)
+
+    def _reuse(self, sequence: Sequence, prefix: list[int], prompt: list[int]) -> int:
+        if len(sequence.tokens) < len(prefix) and (state := self._prefixes.load(prefix)):
+            self._sequences.restore(sequence, prefix, state)
+        # The last token is always read, for its logits.
+        pairs = list(zip(sequence.tokens, prompt[:-1], strict=False))
+        self._sequences.cut(sequence, next((at for at, (old, new) in enumerate(pairs) if old != new), len(pairs)))
+        return len(sequence.tokens)
+
+    def _read(self, sequence: Sequence, prefix: list[int], prompt: list[int]) -> None:
+        start = len(sequence.tokens)
+        while (at := len(sequence.tokens)) < len(prompt) and not self._stopped():
+            self._channel.send(Reading(at - start, len(prompt) - start))
+            end = min(at + BATCH, len(prefix) if at < len(prefix) else len(prompt))
+            if self._sequences.extend(sequence, prompt[at:end]) and end == len(prefix):
+                self._prefixes.save(prefix, self._sequences.state(sequence))
+        self._channel.send(Reading(len(sequence.tokens) - start, len(prompt) - start))
+
+    def _write(self, sequence: Sequence, sampler: Sampler, limit: int, usage: Usage) -> Completion:
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")  # A token can end inside a character.
+        pieces: list[str] = []
+        reason: Literal["stop", "length", "cancelled"] = "stop"
+        while (token := sampler.pick(self._sequences.logits())) is not None and not self._vocabulary.ends_turn(token):
+            sampler.accept(token)
+            pieces.append(decoder.decode(self._vocabulary.piece(token)))
+            if pieces[-1]:
+                self._channel.send(Wrote(pieces[-1]))
+            if len(pieces) >= limit or self._stopped():
+                reason = "length" if len(pieces) >= limit else "cancelled"
+                break
+            self._sequences.extend(sequence, [token])
+        return Completion("".join(pieces), reason, usage + Usage(written=len(pieces)))
+
+    def _stopped(self) -> bool:
+        return self._channel.cancelled.is_set()
+
+
+if __name__ == "__main__":
+    serve(Engine)
