@@ -1,0 +1,168 @@
+"""Triggers, actions and moments in words. What is written here, the time grammar reads back."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime, time
+from zoneinfo import ZoneInfo
+
+from agent.core.actions import Action, Backup, HomeAssistantCall, Prompt
+from agent.core.fields import Language
+from agent.core.secrets import redact
+from agent.core.triggers import Calendar, Cron, Interval, Once, State, Trigger
+from agent.language.cron_fields import CronFields, read_cron
+from agent.language.wording import phrases, say
+
+Names = Mapping[str, str]
+"""What Home Assistant's entities are called, by id."""
+
+
+def describe_moment(moment: datetime, zone: ZoneInfo | str, language: Language) -> str:
+    """As in "Friday 8 January 2027 at 15:00". The zone is not named."""
+    local = moment.astimezone(ZoneInfo(zone) if isinstance(zone, str) else zone)
+    return say(language, "describe.moment", date=describe_date(local, language), time=_clock(local.time()))
+
+
+def describe_date(day: date, language: Language) -> str:
+    month = _name("month_names", day.month - 1, language)
+    weekday = _name("weekday_names", day.weekday(), language)
+    return say(language, "describe.date", weekday=weekday, day=day.day, month=month, year=day.year)
+
+
+def describe_duration(seconds: float, language: Language) -> str:
+    parts, left = [], round(seconds)
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
+        count, left = divmod(left, size)
+        if count or (size == 1 and not parts):
+            parts.append(say(language, f"describe.{unit}", count=count))
+    return (" " if language == "en" else "").join(parts)
+
+
+def describe_trigger(trigger: Trigger, language: Language, names: Names | None = None) -> str:
+    match trigger:
+        case Once(at=at):
+            return say(language, "describe.once", date=describe_date(at, language), time=_clock(at.time()))
+        case Interval():
+            length = describe_duration(trigger.seconds, language)
+            is_one_unit = trigger.seconds in (1, 60, 3600)
+            return say(language, "describe.every", length=length.removeprefix("1").strip() if is_one_unit else length)
+        case Cron():
+            return _describe_cron(trigger, language)
+        case Calendar():
+            return _describe_calendar(trigger, language)
+        case State():
+            return _describe_state(trigger, language, names or {})
+    return say(language, "describe.manual")
+
+
+def describe_action(action: Action, language: Language, names: Names | None = None) -> str:
+    """What the task does, as a command: "back up /a to /b". Secrets in URLs and commands are masked."""
+    if isinstance(action, HomeAssistantCall):
+        return _describe_call(action, language, names or {})
+    text = say(language, f"describe.{action.type}", **dict(action))
+    if isinstance(action, Backup) and action.keep_days:
+        text += say(language, "describe.keeping", count=action.keep_days)
+    if isinstance(action, Backup) and action.exclude:
+        text += say(language, "describe.excluding", patterns=listed(action.exclude, language))
+    if isinstance(action, Prompt) and action.input:
+        for kind, source in action.input.model_dump(exclude_none=True).items():
+            text += say(language, f"describe.input_{kind}", source=source)
+    return text if action.type == "notify" else redact(text)
+
+
+def listed(items: Sequence[str], language: Language) -> str:
+    """As in "a, b and c"."""
+    if len(items) < 2:
+        return "".join(items)
+    return say(language, "describe.list", most=(", " if language == "en" else "、").join(items[:-1]), last=items[-1])
+
+
+def _name(table: str, index: int, language: Language) -> str:
+    return say(language, f"describe.{table}").split()[index]
+
+
+def _clock(at: time) -> str:
+    return at.strftime("%H:%M:%S" if at.second else "%H:%M")
+
+
+def _ordinal(day: int, language: Language) -> str:
+    if day == -1:
+        return say(language, "describe.last_day")
+    suffix = "th" if 10 < day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")
+    return say(language, "describe.day_of_month", day=day, suffix=suffix)
+
+
+def _describe_cron(trigger: Cron, language: Language) -> str:
+    clauses = read_cron(trigger)
+    if clauses is None:
+        return say(language, "describe.cron", expr="; ".join(trigger.expressions))
+    return say(language, "describe.also").join(_describe_clause(clause, language) for clause in clauses)
+
+
+def _describe_clause(clause: CronFields, language: Language) -> str:
+    days = _describe_days(clause, language)
+    if step := clause.step_seconds:
+        every = describe_trigger(Interval(seconds=step), language)
+        first, last = clause.times[0], clause.times[-1]
+        if first != time() or len(clause.times) * step != 86400:
+            every = say(language, "describe.window", every=every, first=_clock(first), last=_clock(last))
+        return every if clause.is_daily else say(language, "describe.days_every", days=days, every=every)
+    return say(language, "describe.days_at", days=days, times=listed([_clock(at) for at in clause.times], language))
+
+
+def _describe_days(clause: CronFields, language: Language) -> str:
+    weekdays = listed([_name("weekday_names", day, language) for day in clause.weekdays], language)
+    if clause.nth:
+        nth = listed([_name("nth", n - 1 if n > 0 else -1, language) for n in clause.nth], language)
+        days = say(language, "describe.nth_weekday", nth=nth, weekdays=weekdays)
+    elif clause.days:
+        days = listed([_ordinal(day, language) for day in clause.days], language)
+    elif clause.weekdays == (0, 1, 2, 3, 4):
+        return say(language, "describe.working_days")
+    else:
+        return say(language, "describe.weekly", weekdays=weekdays) if weekdays else say(language, "describe.daily")
+    months = listed([_name("month_names", month - 1, language) for month in clause.months], language)
+    return say(language, "describe.yearly" if months else "describe.monthly", days=days, months=months)
+
+
+def _describe_calendar(trigger: Calendar, language: Language) -> str:
+    start = trigger.start.astimezone(ZoneInfo(trigger.tz)) if trigger.start.tzinfo and trigger.tz else trigger.start
+    length = say(language, f"describe.{trigger.unit}", count=trigger.every)
+    return say(
+        language, "describe.calendar", length=length, date=describe_date(start, language), time=_clock(start.time())
+    )
+
+
+def _describe_state(trigger: State, language: Language, names: Names) -> str:
+    limits = [
+        say(language, f"describe.{side}", value=f"{value:g}{trigger.unit or ''}")
+        for side, value in (("above", trigger.above), ("below", trigger.below))
+        if value is not None
+    ]
+    condition = listed(limits, language)
+    if trigger.to:
+        known = f"state_{trigger.to}" in phrases("describe")
+        condition = say(language, f"describe.state_{trigger.to}" if known else "describe.becomes", state=trigger.to)
+    if trigger.for_:
+        condition += say(language, "describe.lasting", length=describe_duration(trigger.for_, language))
+    text = say(language, "describe.state", entity=names.get(trigger.entity, trigger.entity), condition=condition)
+    if trigger.between:
+        text = say(
+            language, "describe.between", rule=text, first=_clock(trigger.between[0]), last=_clock(trigger.between[1])
+        )
+    return text
+
+
+def _describe_call(call: HomeAssistantCall, language: Language, names: Names) -> str:
+    entities = [call.entity] if isinstance(call.entity, str) else call.entity
+    entity = listed([names.get(entity, entity) for entity in entities], language)
+    key = f"service_{call.service.rpartition('.')[2]}"
+    text = say(
+        language, f"describe.{key if key in phrases('describe') else 'service'}", entity=entity, service=call.service
+    )
+    settings = listed([_describe_setting(name, value, language) for name, value in call.data.items()], language)
+    return say(language, "describe.with_settings", call=text, settings=settings) if settings else text
+
+
+def _describe_setting(name: str, value: object, language: Language) -> str:
+    shown = f"{value:g}" if isinstance(value, float) else value
+    is_known = f"setting_{name}" in phrases("describe")
+    return say(language, f"describe.setting_{name}", value=shown) if is_known else f"{name} {shown}"

@@ -1,0 +1,152 @@
+"""Values that must be copied exactly: paths, remotes, URLs, addresses, commands, quotations and quantities."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+ValueKind = Literal["path", "remote", "url", "email", "command", "quote", "percent", "temperature"]
+
+_HAN = r"\u3400-\u9fff"
+_STOP = r"\s\"`<>|，。；：！？、（）“”‘’「」『』《》【】"
+_CODE = re.compile(r"```(?:\w*\n)?(.+?)```|`([^`]+)`", re.DOTALL)
+_QUOTED = re.compile(
+    r"\"([^\"]+)\"|“([^”]+)”|「([^」]+)」|『([^』]+)』|‘([^’]+)’|(?<![A-Za-z0-9])'([^']+)'(?![A-Za-z0-9])"
+)
+_URL = re.compile(
+    rf"(?:https?://|(?<![\w./@-])(?:localhost|\d{{1,3}}(?:\.\d{{1,3}}){{3}}|www(?:\.[a-z0-9-]+)+)(?![a-z0-9]))[^{_STOP}{_HAN}]*",
+    re.IGNORECASE | re.ASCII,
+)
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+(?![\w:-])", re.ASCII)
+_PATH = re.compile(rf"(?<![A-Za-z0-9_/.:~])(?:~|\.\.?|\$HOME)?/(?:\\ |[^{_STOP},;])*")
+_REMOTE = re.compile(
+    rf"(?<![\w/.:@-])(?::[a-z]\w*(?:,\S*)?:[^{_STOP}]*|(?:[\w.-]+@)?[a-z][\w.-]*:(?!//)[^{_STOP},;]*)",
+    re.IGNORECASE | re.ASCII,
+)
+_QUANTITIES: list[tuple[ValueKind, re.Pattern[str]]] = [
+    ("percent", re.compile(r"(?<![\d.])\d+(?:\.\d+)? ?(?:[%％]|percent\b)")),
+    ("temperature", re.compile(r"-?(?<![\d.])\d+(?:\.\d+)? ?(?:°[CFcf]?|℃|℉|degrees?\b|度)")),
+]
+# Chinese has no spaces, so an unquoted path ends where the sentence's own words take over.
+_RESUMES = re.compile(
+    r"(?<![/:])(?:[备備]份(?=[到至去一]|$)(?<=[^/]..)(?=[到至去一])|同步[到至]|[复複][制製][到至]|拷[贝貝][到至]|上[传傳][到至]|[到至](?=[/~]|[A-Za-z][\w-]*:|$)"
+    r"|(?:这个|這個)?(?:目[录錄]|文件[夹夾]|[资資]料[夹夾])(?![/\w])|(?:这个|這個)?(?:目[录錄]|文件[夹夾])(?=[里裡下中的，备備每])"
+    r"|[里裡]面|[里裡中下](?=的|出[现現]|有)|并且?保留|只?保留|每[天日周週月晚个個隔小]|如果|一旦|出[现現]|使用率|超[过過])"
+)
+_LATIN_THEN_HAN = re.compile(rf"(?<=[A-Za-z0-9*])[{_HAN}][^/]*$|(?<=[A-Za-z0-9])[{_HAN}]*[到至和及与](?=[/~])")
+_SENTENCE_WORDS = re.compile(
+    r"[的里裡中下上到至和及与并並做在是有就吧了时時快还還每这這那改换換也都]|目[录錄]|文件|[资資]料[夹夾]|[备備]份|同步|保留|只|磁|硬[盘盤碟]|空[间間]"
+    r"|使用|占用|超[过過]|出[现現]|日[志誌]|分[区區]|[脚腳]本|如果|一旦|[复複拷]|[现現]在|立[即刻]|[马馬]上|[今明后後][天晚早]|[周週]|星期|凌晨|[早晚]上|[发發]现"
+    r"|容量|剩|[满滿]|然[后後]|排除|不要|提醒|通知|告[诉訴]|[达達]到|大于|高于|去|路径"
+)
+_NOT_REMOTES = re.compile(
+    r"(?:remember|note|reminder|me|at|to|that|this|it|run|command|pattern|keyword|word|for|says?|ps|re|fyi|todo|time|"
+    r"daily|am|pm|is|are|source|destination|from|please|error|warning|following|task|backup|\w+day|\w*night|morning|evening):(?![\w/])"
+    r"|(?:remember|note|at|am|pm|time|\w+day|tomorrow):|t\d+:",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class Value:
+    kind: ValueKind
+    text: str
+    """The value itself, without quotation marks."""
+    start: int
+    end: int
+    written: str
+    """As it stood in the sentence."""
+
+
+def find_values(text: str) -> list[Value]:
+    """The values in order. Where two could overlap, as a path does inside a command, the outer one wins."""
+    found: list[Value] = []
+    for finder in (_commands, _quotations, _addresses, _places, _quantities):
+        fresh = list(finder(text))
+        for value in fresh:
+            text = text[: value.start] + " " * (value.end - value.start) + text[value.end :]
+        found += fresh
+    return sorted(found, key=lambda value: value.start)
+
+
+def kind_of(text: str) -> ValueKind:
+    """What a whole string is, such as a quotation or the value of a name."""
+    if re.match(r"(?:~|\.\.?|\$HOME)?/|~$", text):
+        return "path"
+    if re.fullmatch(r"https?://\S+", text, re.IGNORECASE):
+        return "url"
+    return (
+        "remote" if re.match(r":\w+.*:|[A-Za-z][\w.-]*:(?:$|[^\s])", text) and not _NOT_REMOTES.match(text) else "quote"
+    )
+
+
+def _value(kind: ValueKind, start: int, written: str, text: str | None = None) -> Value:
+    return Value(kind, text or written, start, start + len(written), written)
+
+
+def _commands(text: str) -> Iterator[Value]:
+    return (_value("command", m.start(), m[0], (m[1] or m[2]).strip()) for m in _CODE.finditer(text))
+
+
+def _quotations(text: str) -> Iterator[Value]:
+    for match in _QUOTED.finditer(text):
+        inner = match[match.lastindex or 0]
+        yield _value(kind_of(inner), match.start(), match[0], inner)
+
+
+def _addresses(text: str) -> Iterator[Value]:
+    for match in _URL.finditer(text):
+        url = _unpunctuated(match[0])
+        yield _value("url", match.start(), url, url if "://" in url else f"http://{url}")
+    yield from (_value("email", m.start(), m[0]) for m in _EMAIL.finditer(_URL.sub(lambda m: " " * len(m[0]), text)))
+
+
+def _places(text: str) -> Iterator[Value]:
+    position = 0
+    while matches := [match for pattern in (_PATH, _REMOTE) if (match := pattern.search(text, position))]:
+        match = min(matches, key=re.Match.start)
+        written = _unpunctuated(_before_the_sentence_resumes(match[0]))
+        position = match.start() + max(1, len(written))
+        if match.re is _REMOTE:
+            if _is_remote(written, text[: match.start()]):
+                yield _value("remote", match.start(), written)
+            else:
+                position = match.start() + match[0].index(":") + 1
+        elif not _is_a_slash_between_words(written, text[: match.start()]):
+            yield _value("path", match.start(), written, written.replace("\\ ", " "))
+
+
+def _is_remote(written: str, before: str) -> bool:
+    if written.endswith(":") and not written.startswith(":"):
+        # "gdrive:" is a remote's root only where a place is expected; elsewhere it is a word and a colon.
+        return not _NOT_REMOTES.match(written) and bool(
+            re.search(r"(?:\b(?:to|into|onto|on|from|is)|[到至是为]|^)\s*$", before)
+        )
+    return ":" in written and not _NOT_REMOTES.match(written)
+
+
+def _is_a_slash_between_words(written: str, before: str) -> bool:
+    """As in 周一/周三 and 次/天."""
+    return bool(re.search(r"(?:[周週期][一二三四五六日天]|次)$", before) and re.match(rf"/[{_HAN}]", written))
+
+
+def _before_the_sentence_resumes(written: str) -> str:
+    if resumed := _RESUMES.search(written, 1):
+        written = written[: resumed.start()]
+    if (tail := _LATIN_THEN_HAN.search(written)) and _SENTENCE_WORDS.match(tail[0]):
+        written = written[: tail.start()]
+    return written
+
+
+def _unpunctuated(written: str) -> str:
+    while len(written) > 1 and (
+        written[-1] in ".,;!?'" or (written[-1] == ")" and "(" not in written) or re.search(r"[:/].*[^:]:$", written)
+    ):
+        if written.startswith(":"):
+            break
+        written = written[:-1]
+    return written
+
+
+def _quantities(text: str) -> Iterator[Value]:
+    return (_value(kind, match.start(), match[0]) for kind, pattern in _QUANTITIES for match in pattern.finditer(text))
