@@ -1,0 +1,1 @@
+"""The time grammar: word tables for each language feed one composer."""

@@ -1,0 +1,299 @@
+"""Turns what the time words said into a trigger, or into the reason why they don't make one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import islice
+from zoneinfo import ZoneInfo
+
+from pydantic import ValidationError
+
+from agent.core.schedule import localize
+from agent.core.triggers import Calendar, Cron, Interval, Once, Trigger
+from agent.language.cron_fields import CronFields
+from agent.language.times import days
+from agent.language.times.hours import Hour, TimeError, readings, settle_hour, window
+from agent.language.times.when import Clock, When
+
+_DAY = 86400
+
+
+@dataclass(frozen=True)
+class Schedule:
+    trigger: Trigger
+    starts: datetime | None = None
+    until: datetime | None = None
+    guessed: bool = False
+
+
+def compose(clauses: Sequence[When], now: datetime, *, machine_hours: bool = False) -> Schedule:
+    """`now` is in the user's zone. With `machine_hours`, as for a backup, "2:30" is read on the 24-hour clock."""
+    if zone := next((clause.zone for clause in clauses if clause.zone), None):
+        now = now.astimezone(ZoneInfo(zone))
+    try:
+        clauses = [_tidy(clause, now, machine_hours) for clause in clauses]
+        schedule = _recurring(clauses, now) if clauses[0].recurs else _one_off(clauses, now)
+    except (ValidationError, OverflowError, ValueError) as error:
+        raise TimeError("impossible") from error
+    return replace(schedule, guessed=schedule.guessed or any(_is_guessed(clause, now) for clause in clauses))
+
+
+def start_of(when: When, now: datetime) -> datetime:
+    """The moment at which "Monday", "next week" or "6pm" begins."""
+    if when.delay or when.clocks or when.same_time:
+        return _moments(_tidy(replace(when, repeats=False), now, machine_hours=True), now)[0]
+    if when.unclear or not when.names_day:
+        raise TimeError("unclear")
+    first = days.stretch(when, now.date() + timedelta(not days.is_pinned(when)))[0]
+    return _at(first, time(), now)
+
+
+def end_of(when: When, now: datetime) -> datetime:
+    """The last second of "Friday", "this week" or "March"."""
+    if when.delay or when.clocks or when.same_time or when.unclear or not when.names_day:
+        return start_of(when, now)
+    return _at(days.stretch(when, now.date())[1], time(23, 59, 59), now)
+
+
+def _tidy(when: When, now: datetime, machine_hours: bool) -> When:
+    bounds = [bound for bound in (when.start, when.end, when.without) if bound]
+    has_stray_number = len(when.clocks) > 1 and any(clock.style == "loose" for clock in when.clocks)
+    if when.unclear or has_stray_number or any(bound.unclear for bound in bounds):
+        raise TimeError("unclear")
+    if when.start and not when.recurs and not when.end:
+        when = replace(when, start=None) + when.start
+    if len(when.weekdays + when.days) > 1 and not when.recurs and not days.is_pinned(when) and not when.months:
+        is_list = len(when.weekdays) > 1 or len(when.days) > 1
+        when = replace(when, repeats=is_list, guessed=when.guessed or (is_list and len(when.weekdays) < 3))
+    if when.step:
+        return when
+    when = _with_borrowed_clocks(when)
+    if not when.clocks and when.parts == ("midday",):
+        when = replace(when, clocks=(Clock(12),))
+    return replace(when, clocks=tuple(_narrowed(clock, when, now, machine_hours) for clock in when.clocks))
+
+
+def _with_borrowed_clocks(when: When) -> When:
+    """In "every day starting Monday at 9am", the 9am is that of every day."""
+    if when.clocks:
+        return when
+    if when.start and when.start.clocks:
+        return replace(when, clocks=when.start.clocks, start=replace(when.start, clocks=()))
+    if when.end and when.end.clocks and when.end.names_day:
+        return replace(when, clocks=when.end.clocks, end=replace(when.end, clocks=()))
+    return when
+
+
+def _narrowed(clock: Clock, when: When, now: datetime, machine_hours: bool) -> Clock:
+    """Settle which half of the day is meant, where the rest of the sentence or the present time leaves no doubt."""
+    if not clock.is_open:
+        return clock
+    early, late = readings(clock)
+    has_passed = (early.hour, early.minute) <= (now.hour, now.minute)
+    is_today = not when.recurs and (when.days_ahead == 0 or not when.names_day)
+    if when.days_ahead == 0 and has_passed:
+        return late
+    on_24_hour_clock = any(other.hour > 12 and other.style != "exact" for other in when.clocks)
+    is_daytime = clock.hour >= 8 and not (is_today and has_passed and clock.hour != 12)
+    if on_24_hour_clock or (clock.style == "digits" and (is_daytime or (machine_hours and not is_today))):
+        return replace(clock, style="exact")
+    return clock
+
+
+def _is_guessed(when: When, now: datetime) -> bool:
+    """Midnight on a day may be its start or its end, and so may the small hours of its night."""
+    names_day = when.names_day and when.days_ahead != 0
+    is_edge = any(
+        (clock.style == "midnight" and not clock.part and not when.days)
+        or (clock.part == "night" and 0 < clock.hour < 6 and when.weekdays)
+        for clock in when.clocks
+    )
+    return when.guessed or days.is_next_in_doubt(when, now.date()) or (names_day and is_edge)
+
+
+def _at(day: date, at: time, now: datetime) -> datetime:
+    assert isinstance(now.tzinfo, ZoneInfo)
+    return localize(datetime.combine(day, at), now.tzinfo)
+
+
+def _is_ahead(moment: datetime, now: datetime) -> bool:
+    return moment.timestamp() > now.timestamp()
+
+
+def _one_off(clauses: Sequence[When], now: datetime) -> Schedule:
+    if any(when.end or when.without or when.minutes_past for when in clauses):
+        raise TimeError("unclear")
+    moments = sorted({moment for when in clauses for moment in _moments(when, now)})
+    if len(moments) == 1:
+        return Schedule(Once(at=moments[0]))
+    if moments[-1] - now > timedelta(364):
+        raise TimeError("unclear")
+    dated = [CronFields((at.time(),), days=(at.day,), months=(at.month,)) for at in moments]
+    return Schedule(_cron(dated, now), until=moments[-1])
+
+
+def _moments(when: When, now: datetime) -> list[datetime]:
+    if when.delay:
+        if when.clocks or when.names_day or when.lead:
+            raise TimeError("unclear")
+        return [(now.astimezone(UTC) + timedelta(seconds=when.delay)).astimezone(now.tzinfo)]
+    days.month_days(when)
+    if not when.names_day and not when.clocks:
+        raise TimeError("no_clock" if when.parts else "no_time")
+    if when.names_day and not (when.weekdays or when.days or when.same_day or when.days_ahead is not None):
+        raise TimeError("no_day")
+    if when.days_ahead is not None and when.days_ahead < 0:
+        raise TimeError("past")
+    if not when.clocks and (when.parts or not when.same_time):
+        raise TimeError("no_clock")
+    hours = [_hour_of_day(clock, when) for clock in when.clocks] or [Hour(now.time().replace(microsecond=0))]
+    return [moment for hour in hours for moment in _on_days(when, hour, now)]
+
+
+def _hour_of_day(clock: Clock, when: When) -> Hour:
+    hour = settle_hour(clock)
+    return replace(hour, next_day=True) if clock.style == "midnight" and when.names_day and not when.days else hour
+
+
+def _on_days(when: When, hour: Hour, now: datetime) -> list[datetime]:
+    is_tonight = when.days_ahead == 0 and now.time() < hour.at  # said after midnight
+    shift = timedelta(days=hour.next_day and when.names_day and not is_tonight)
+    by_date = replace(when, weekdays=()) if when.days and not when.nth else when
+    wanted = max(len(when.whole_dates), len(when.days), 1 if when.days else len(when.weekdays), 1)
+    found = (_at(day + shift, hour.at, now) for day in days.matching_days(by_date, now.date()))
+    if not days.is_pinned(when) and not when.months:
+        found = (moment for moment in found if _is_ahead(moment, now))
+    moments = list(islice(found, wanted))
+    if not moments:
+        raise TimeError("wrong_weekday" if when.weekdays else "impossible")
+    if when.weekdays and any((moment - shift).weekday() not in when.weekdays for moment in moments):
+        raise TimeError("wrong_weekday")
+    moments = [moment - timedelta(seconds=when.lead or 0) for moment in moments]
+    if not all(_is_ahead(moment, now) for moment in moments):
+        raise TimeError("past")
+    return moments
+
+
+def _recurring(clauses: Sequence[When], now: datetime) -> Schedule:
+    when = clauses[0]
+    if when.delay or when.immediately or (when.days_ahead is not None and not when.step):
+        raise TimeError("unclear")
+    starts, until = _bounds(when, now)
+    clauses = [_without_exceptions(clause) for clause in clauses]
+    if len(clauses) == 1 and (trigger := _counted(clauses[0], now, starts)):
+        return Schedule(trigger, until=until)
+    return Schedule(_cron([fields for clause in clauses for fields in _cron_fields(clause)], now), starts, until)
+
+
+def _bounds(when: When, now: datetime) -> tuple[datetime | None, datetime | None]:
+    starts = until = None
+    has_window = bool(when.step and window(when))
+    if when.start and not when.start.immediately and (when.start.names_day or when.start.delay or not has_window):
+        starts = start_of(when.start, now) if when.start != When() else None
+    if when.end and not (has_window and not when.end.names_day):
+        until = end_of(when.end, starts or now)
+    if days.is_pinned(when):  # "every day next week"
+        first, last = days.span(when, now.date())
+        starts, until = _at(first, time(), now), _at(last, time(23, 59, 59), now)
+    if when.lasting:
+        until = (starts - timedelta(seconds=1) if starts else now) + timedelta(seconds=when.lasting)
+    if until and not _is_ahead(until, now):
+        raise TimeError("past")
+    return starts if starts and _is_ahead(starts, now) else None, until
+
+
+def _without_exceptions(when: When) -> When:
+    if not when.without:
+        return when
+    left = tuple(day for day in when.weekdays or range(7) if day not in when.without.weekdays)
+    if not left or not when.without.weekdays or when.without.days or when.without.nth or days.is_pinned(when.without):
+        raise TimeError("unclear")
+    return replace(when, weekdays=left)
+
+
+def _counted(when: When, now: datetime, starts: datetime | None) -> Trigger | None:
+    """The rhythms that cron can't keep: plain intervals, and every so many days, weeks or months."""
+    if when.step:
+        if when.weekdays or when.days or when.months or when.minutes_past or window(when):
+            return None
+        if len(when.clocks) > 1:
+            raise TimeError("unclear")
+        first = _moments(When(clocks=when.clocks), now)[0] if when.clocks else starts
+        return Interval(seconds=when.step, start=first)
+    if not when.every or when.every[0] == 1:
+        return None
+    count, unit = when.every
+    is_one_day = len(when.weekdays + when.days) <= 1 and not when.nth and -1 not in when.days
+    if not is_one_day or len(when.clocks) > 1 or (unit == "day" and when.names_day) or (unit == "week" and when.days):
+        raise TimeError("unclear")
+    if unit != "day" and not (when.days or (when.weekdays and unit == "week") or starts):
+        raise TimeError("no_day")
+    if not when.clocks:
+        raise TimeError("no_clock")
+    on_day = When(clocks=when.clocks, weekdays=when.weekdays, days=when.days, months=when.months, lead=when.lead)
+    after = starts.replace(hour=0, minute=0, second=0) - timedelta(seconds=1) if starts else now
+    first = _moments(on_day, after)[0].replace(tzinfo=None)
+    if unit == "year":
+        return Calendar(every=count * 12, unit="months", start=first, tz=str(now.tzinfo))
+    return Calendar.model_validate({"every": count, "unit": f"{unit}s", "start": first, "tz": str(now.tzinfo)})
+
+
+def _cron_fields(when: When) -> list[CronFields]:
+    unit = when.every[1] if when.every else None
+    if when.quarterly:
+        when = replace(when, months=(3, 6, 9, 12) if -1 in when.days + when.nth else (1, 4, 7, 10))
+    has_date = bool(when.days or when.nth)
+    if (unit == "week" and not when.weekdays) or ((unit in ("month", "year") or when.quarterly) and not has_date):
+        raise TimeError("no_day")
+    if unit == "year" and not when.months:
+        raise TimeError("no_day")
+    if (when.weekdays and when.days) or (when.every and when.every[0] > 1 and not when.step):
+        raise TimeError("unclear")
+    hours = _steps(when) if when.step else [_ahead(settle_hour(clock), when) for clock in when.clocks]
+    named = len(hours) if unit == "day" else len(when.weekdays + when.days)
+    if not hours or (when.times_each and when.times_each != named):
+        raise TimeError("no_clock" if not hours or unit == "day" else "no_day")
+    return [
+        _on_the_day_after(fields) if next_day else fields
+        for months, days_of_month in days.month_days(when)
+        for next_day in sorted({hour.next_day for hour in hours})
+        for times in [tuple(hour.at for hour in hours if hour.next_day == next_day)]
+        for fields in [CronFields(times, when.weekdays, when.nth, days_of_month, months)]
+    ]
+
+
+def _ahead(hour: Hour, when: When) -> Hour:
+    seconds = _seconds(hour.at) + hour.next_day * _DAY - (when.lead or 0)
+    if seconds < 0:
+        raise TimeError("unclear")
+    return _hour_at(seconds)
+
+
+def _steps(when: When) -> list[Hour]:
+    step, hours = when.step or _DAY, window(when)
+    first, last = map(_seconds, hours) if hours else (0, _DAY - 1)
+    if step < 60 or (not hours and (_DAY % step or when.clocks)):
+        raise TimeError("unclear")
+    last += _DAY if last <= first else 0
+    offsets = [minute * 60 for minute in when.minutes_past] or [0]
+    return [_hour_at(at) for offset in offsets for at in range(first + offset, last + 1, step)]
+
+
+def _seconds(at: time) -> int:
+    return at.hour * 3600 + at.minute * 60 + at.second
+
+
+def _hour_at(seconds: int) -> Hour:
+    return Hour(time(seconds // 3600 % 24, seconds // 60 % 60, seconds % 60), next_day=seconds >= _DAY)
+
+
+def _on_the_day_after(fields: CronFields) -> CronFields:
+    if fields.nth or any(day > 27 for day in fields.days) or (fields.months and -1 in fields.days):
+        raise TimeError("unclear")
+    weekdays = tuple((day + 1) % 7 for day in fields.weekdays)
+    return replace(fields, weekdays=weekdays, days=tuple(max(day + 1, 1) for day in fields.days))
+
+
+def _cron(clauses: Sequence[CronFields], now: datetime) -> Cron:
+    expressions = list(dict.fromkeys(expression for fields in clauses for expression in fields.expressions()))
+    return Cron(expr=expressions[0] if len(expressions) == 1 else expressions, tz=str(now.tzinfo))
