@@ -1,0 +1,135 @@
+"""Notices and pings. Each is written in the transaction of its cause, and delivered separately."""
+
+import json
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from agent.store.database import Database, Row, moment
+
+# local: there was no channel to send it to. noted: on record, but not worth sending.
+NoticeState = Literal["pending", "sent", "local", "failed", "noted"]
+
+
+class Notice(BaseModel):
+    id: int
+    task_id: str | None
+    run_id: str | None
+    kind: str
+    text: str
+    at: datetime
+    channel: str | None
+    urgent: bool
+    state: NoticeState
+    attempts: int
+    sent_to: list[str]
+    error: str | None
+    retry_at: datetime | None
+
+    def is_due(self, now: datetime, horizon: datetime) -> bool:
+        return self.retry_at is None or not now < self.retry_at <= horizon
+
+
+class Ping(BaseModel):
+    task_id: str
+    run_id: str
+    url: str
+    succeeded: bool
+    at: datetime
+
+
+def _notice(row: Row) -> Notice:
+    times = {name: moment(row[name]) for name in ("at", "retry_at") if row[name] is not None}
+    return Notice.model_validate(row | times | {"sent_to": json.loads(row["sent_to"])})
+
+
+class Outbox:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(
+        self,
+        text: str,
+        at: datetime,
+        *,
+        task_id: str | None = None,
+        run_id: str | None = None,
+        kind: str = "notice",
+        channel: str | None = None,
+        urgent: bool = False,
+    ) -> None:
+        """A "reminder" is always urgent. A "note" is kept on record and sent to nobody."""
+        state = "noted" if kind == "note" else "pending"
+        self._db.execute(
+            """INSERT INTO notices (at, kind, text, task_id, run_id, channel, urgent, state)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+            [at, kind, text, task_id, run_id, channel, urgent or kind == "reminder", state],
+        )
+
+    def recent(self, limit: int = 50) -> list[Notice]:
+        """Newest first."""
+        return [_notice(row) for row in self._db.rows("SELECT * FROM notices ORDER BY id DESC LIMIT ?", [limit])]
+
+    def take_unseen(self, limit: int = 10) -> list[Notice]:
+        """The oldest notices that reached no channel and no earlier chat."""
+        with self._db.transaction():
+            rows = self._db.rows(
+                """UPDATE notices SET seen = 1 WHERE id IN (
+                       SELECT id FROM notices WHERE NOT seen AND state NOT IN ('sent', 'noted') AND sent_to = '[]'
+                       ORDER BY id LIMIT ?)
+                   RETURNING *""",
+                [limit],
+            )
+        return sorted(map(_notice, rows), key=lambda notice: notice.id)
+
+    def pending_count(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM notices WHERE state = 'pending'"))
+
+    def is_due(self, now: datetime, horizon: datetime, *, only_urgent: bool) -> bool:
+        """A retry set beyond `horizon` was set by a wrong clock, and is due too."""
+        return bool(
+            self._db.value(
+                """SELECT 1 FROM notices WHERE state = 'pending' AND urgent >= ?
+                   AND (retry_at IS NULL OR retry_at <= ? OR retry_at > ?) LIMIT 1""",
+                [only_urgent, now, horizon],
+            )
+        )
+
+    def pending(self, *, only_urgent: bool = False) -> list[Notice]:
+        rows = self._db.rows("SELECT * FROM notices WHERE state = 'pending' AND urgent >= ? ORDER BY id", [only_urgent])
+        return [_notice(row) for row in rows]
+
+    def retry_now(self) -> None:
+        self._db.execute("UPDATE notices SET retry_at = NULL WHERE state = 'pending'")
+
+    def reached(self, notice_id: int, channel: str) -> None:
+        self._db.execute(
+            "UPDATE notices SET sent_to = json_insert(sent_to, '$[#]', ?) WHERE id = ?", [channel, notice_id]
+        )
+
+    def settle(
+        self, notice_id: int, state: NoticeState, error: str | None = None, retry_at: datetime | None = None
+    ) -> None:
+        self._db.execute(
+            "UPDATE notices SET state = ?, error = ?, retry_at = ?, attempts = attempts + 1 WHERE id = ?",
+            [state, error, retry_at, notice_id],
+        )
+
+    def prune(self, before: datetime, *, dry_run: bool = False) -> int:
+        """Delete old notices, except those still waiting for a channel. Returns how many."""
+        old = "FROM notices WHERE at < ? AND state != 'pending'"
+        if dry_run:
+            return int(self._db.value(f"SELECT count(*) {old}", [before]))
+        return self._db.execute(f"DELETE {old}", [before])
+
+    def add_ping(self, ping: Ping) -> None:
+        self._db.execute(
+            "INSERT OR REPLACE INTO pings VALUES (:task_id, :run_id, :url, :succeeded, :at)", ping.model_dump()
+        )
+
+    def pings(self) -> list[Ping]:
+        return [Ping.model_validate(row | {"at": moment(row["at"])}) for row in self._db.rows("SELECT * FROM pings")]
+
+    def remove_ping(self, ping: Ping) -> None:
+        self._db.execute("DELETE FROM pings WHERE task_id = ? AND run_id = ?", [ping.task_id, ping.run_id])

@@ -1,0 +1,67 @@
+"""Sends one text through Apprise, and one ping."""
+
+import logging
+import re
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from agent.core.errors import HearthError, UnavailableError
+from agent.core.secrets import MASK, redact
+from agent.store.outbox import Ping
+
+if TYPE_CHECKING:
+    from apprise import Apprise
+
+_SEND_SECONDS = 60
+_PING_SECONDS = 10
+_TITLE_LENGTH = 80
+
+
+def load(url: str) -> "Apprise":
+    """Apprise takes 20 MB, which a home with no channel never needs."""
+    import apprise
+
+    # Its log lines may quote a URL, a token or a server's reply.
+    logging.getLogger(apprise.LOGGER_NAME).propagate = False
+    sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Hearth", app_desc="Hearth"))
+    if not sender.add(url):
+        raise HearthError(f"Apprise does not accept this {url.partition(':')[0]}:// URL")
+    return sender
+
+
+def send(url: str, text: str, *, is_mail: bool) -> None:
+    """Mail is listed by its subject, so that carries the first line. Elsewhere it would only be shown twice."""
+    first_line = " ".join(text.strip().partition("\n")[0].split())
+    subject = first_line if len(first_line) <= _TITLE_LENGTH else f"{first_line[: _TITLE_LENGTH - 1]}…"
+    title = f"Hearth: {subject}" if is_mail else "Hearth"
+    result = load(url).notify(text, title, body_format="text", timeout=_SEND_SECONDS)
+    if not result:
+        causes = dict.fromkeys(entry.message for entry in result.logs())
+        raise UnavailableError(_without_secrets(" ".join(causes), url)[:300] or "the service gave no answer")
+
+
+def _without_secrets(text: str, url: str) -> str:
+    """Any part of an Apprise URL may be its secret, even the host."""
+    parts = {part for raw in re.split(r"[/:@?&=]+", url)[1:] for part in (raw, unquote(raw)) if len(part) >= 4}
+    for part in sorted(parts, key=len, reverse=True):
+        text = text.replace(part, MASK)
+    return redact(text)
+
+
+def ping(signal: Ping) -> None:
+    """Uptime Kuma takes the result as a parameter; Healthchecks takes a failure at /fail."""
+    import httpx
+
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs every URL, and this one is a secret
+    try:
+        url = httpx.URL(signal.url)
+        if "/api/push/" in url.path:
+            status, message = ("up", "OK") if signal.succeeded else ("down", "failed")
+            url = url.copy_merge_params({"status": status, "msg": message})
+        elif not signal.succeeded:
+            url = url.copy_with(path=f"{url.path.rstrip('/')}/fail")
+        with httpx.stream("GET", url, timeout=_PING_SECONDS, follow_redirects=True) as response:
+            if response.is_error:
+                raise UnavailableError(f"HTTP {response.status_code}")
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        raise UnavailableError(type(error).__name__) from None
