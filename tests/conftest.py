@@ -6,6 +6,7 @@ from hypothesis import settings
 from agent.core.config import Config
 from agent.core.home import Home
 from agent.store.database import Database
+from scripts.benchmarks.daemon import Daemon
 from tests.fakes import FakeClock, ScriptedModel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -41,3 +42,36 @@ def clock():
 @pytest.fixture
 def model():
     return ScriptedModel()
+
+
+@pytest.fixture
+def hearth(home, config, clock, model, database):
+    """Every part, in this process, with nothing running in the background."""
+    from agent.daemon.parts import Hearth
+    from agent.tasks.clock_guard import ClockGuard
+
+    hearth = Hearth(home, config, clock)
+    hearth.database, hearth.model = database, model
+    hearth.guard = ClockGuard(database, clock, synchronised=lambda: False)
+    yield hearth
+    hearth.close()
+
+
+@pytest.fixture
+def client(hearth):
+    """The HTTP API over `hearth`, with the admin token."""
+    from fastapi.testclient import TestClient
+
+    from agent.daemon.presence import admin_token
+    from agent.server.app import create_app
+
+    with TestClient(create_app(hearth), headers={"Authorization": f"Bearer {admin_token(hearth.home)}"}) as client:
+        yield client
+
+
+@pytest.fixture
+def daemon(home):
+    """A real `hearth serve` with no models, once `.start()` is called."""
+    daemon = Daemon(home.root)
+    yield daemon
+    daemon.stop()

@@ -1,1 +1,70 @@
-"""The `hearth` command."""
+"""The `hearth` command. Only the chosen command's module is imported, so that `hearth --help` is instant."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+COMMANDS = {
+    "serve": ("serve:serve", "Run the daemon."),
+    "chat": ("chat:chat", "Talk to Hearth."),
+    "ask": ("chat:ask", "Say one thing and print the reply."),
+    "plan": ("chat:plan", "Show what a sentence would do, changing nothing."),
+    "status": ("status:status", "Show what needs attention and what runs next."),
+    "tasks": ("tasks:app", "List, add, edit, run and import tasks."),
+    "runs": ("runs:app", "Show runs and their traces."),
+    "exec": ("attach:run_as_task", "Run a command as a task, from a crontab or a script."),
+    "memory": ("memory:app", "Search, correct and erase what Hearth remembers."),
+    "backup": ("backup:app", "List, verify and restore backups."),
+    "notify": ("notify:app", "Test the channels and list notices."),
+    "models": ("models:app", "List, download, choose and remove models."),
+    "token": ("token:app", "Print the admin token, or manage named ones."),
+    "cleanup": ("upkeep:cleanup", "Run the nightly cleanup now."),
+    "db": ("upkeep:db", "Back up, restore and check the database."),
+    "clock": ("upkeep:clock", "Vouch for the clock after it has jumped."),
+    "doctor": ("status:doctor", "Check this machine and the set-up."),
+    "service": ("service:app", "Install the systemd units."),
+}
+
+
+def load(name: str) -> typer.Typer:
+    module, attribute = COMMANDS[name][0].split(":")
+    target = getattr(import_module(f"{__name__}.{module}"), attribute)
+    app = _new_app()
+    if isinstance(target, typer.Typer):
+        app.add_typer(target, name=name)
+    else:
+        # After COMMAND, `exec` must leave the options alone: they are the command's.
+        app.command(name, context_settings={"allow_interspersed_args": name != "exec"})(target)
+    return app
+
+
+def _new_app() -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(help="Tell it once. Hearth does the job on time, and remembers how it went.")(lambda: None)
+    return app
+
+
+def main() -> None:
+    name = sys.argv[1] if len(sys.argv) > 1 else ""
+    if name in COMMANDS:
+        _run(name)
+        return
+    overview = _new_app()
+    for listed, (_, summary) in COMMANDS.items():
+        overview.command(listed, help=summary)(lambda: None)
+    overview(prog_name="hearth")
+
+
+def _run(name: str) -> None:
+    import apsw
+    from pydantic import ValidationError
+
+    from agent.core.errors import HearthError, explain
+
+    try:
+        load(name)(prog_name="hearth")
+    except ValidationError as error:
+        sys.exit(f"hearth: {explain(error)}")
+    except (HearthError, OSError, apsw.FullError, apsw.IOError, apsw.CorruptError) as error:
+        sys.exit(f"hearth: {error}")

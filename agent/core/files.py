@@ -46,12 +46,12 @@ def write_private(path: Path, text: str) -> None:
 
 
 @contextmanager
-def file_lock(path: Path, *, wait: bool = False) -> Iterator[bool]:
+def file_lock(path: Path, *, wait: bool = False, shared: bool = False) -> Iterator[bool]:
     """Yields whether the lock was won. The kernel drops it when its holder dies, so it also proves life."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
         except BlockingIOError:
             won = False
         else:

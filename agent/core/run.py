@@ -40,6 +40,10 @@ class Run(BaseModel):
     summary: Summary | None = None
 
     @property
+    def best_result(self) -> str:
+        return self.summary.result if self.summary else self.result
+
+    @property
     def seconds(self) -> float | None:
         return (self.finished_at - self.started_at).total_seconds() if self.started_at and self.finished_at else None
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from agent.core.actions import Action
+from agent.core.actions import Action, WebUrl
 from agent.core.fields import YEAR_SECONDS, Label, Language, Moment, Seconds, Strict, Text, fold_case
 from agent.core.triggers import Once, Trigger
 
@@ -55,7 +55,7 @@ class TaskSpec(Strict):
     catch_up: bool = Field(True, description="Whether runs missed in downtime are made up by one late run")
     summarize: Annotated[Literal["always", "on_change", "never"], BeforeValidator(fold_case)] | None = None
     channel: Label | None = None
-    ping: Text | None = Field(None, description="A Healthchecks or Uptime Kuma URL to call after each run")
+    ping: WebUrl | None = Field(None, description="A Healthchecks or Uptime Kuma URL to call after each run")
     memory: MemoryOptions = MemoryOptions()
     habits: Habits | None = None
 

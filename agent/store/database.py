@@ -63,6 +63,34 @@ def check(path: Path, *, thorough: bool = False) -> None:
         )
 
 
+def replace(path: Path, source: Path, *, aside: Path) -> Path | None:
+    """Put a copy of `source` at `path`. What was there, damaged or not, moves into the folder `aside`."""
+    check(source, thorough=True)
+    incoming = path.with_name(f"{path.name}.incoming")
+    with closing(connect(source, apsw.SQLITE_OPEN_READONLY)) as connection:
+        if connection.pragma("application_id") != APPLICATION_ID:
+            raise HearthError(f"{source} is empty, so nothing was restored.")
+        _copy(connection, incoming)
+    old_files = [file for suffix in ("", "-wal", "-shm") if (file := Path(f"{path}{suffix}")).exists()]
+    for file in old_files:
+        aside.mkdir(exist_ok=True)
+        file.rename(aside / file.name)
+    incoming.rename(path)
+    return aside if old_files else None
+
+
+def _copy(connection: apsw.Connection, destination: Path) -> None:
+    """Write a whole, consistent copy, which appears only once it is complete."""
+    partial = destination.with_name(f"{destination.name}.partial")
+    partial.unlink(missing_ok=True)
+    partial.touch(mode=0o600)
+    try:
+        connection.execute("VACUUM INTO ?", [str(partial)])
+        partial.replace(destination)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 class _ThreadState(threading.local):
     connection: apsw.Connection | None = None
     on_commit: list[Callable[[], None]]
@@ -136,15 +164,7 @@ class Database:
             callback()
 
     def snapshot(self, destination: Path) -> None:
-        """Write a whole, consistent copy, which appears only once it is complete."""
-        partial = destination.with_name(f"{destination.name}.partial")
-        partial.unlink(missing_ok=True)
-        partial.touch(mode=0o600)
-        try:
-            self.execute("VACUUM INTO ?", [str(partial)])
-            partial.replace(destination)
-        finally:
-            partial.unlink(missing_ok=True)
+        _copy(self.connection, destination)
 
     def reclaim_space(self) -> None:
         self.execute("PRAGMA incremental_vacuum; PRAGMA optimize; PRAGMA wal_checkpoint(TRUNCATE)")

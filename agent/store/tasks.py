@@ -42,6 +42,9 @@ class TaskStore:
     def due(self, now: datetime) -> list[Task]:
         return self._select("next_run_at <= ? ORDER BY next_run_at", now)
 
+    def soonest(self, limit: int) -> list[Task]:
+        return self._select("next_run_at IS NOT NULL ORDER BY next_run_at LIMIT ?", limit)
+
     def count_by_status(self) -> dict[str, int]:
         rows = self._db.rows("SELECT status, count(*) AS n FROM tasks WHERE status != 'deleted' GROUP BY status")
         return {row["status"]: row["n"] for row in rows}

@@ -14,6 +14,7 @@ from agent.core.home import Home
 from agent.core.schedule import localize
 from agent.memory.hindsight import Hindsight
 from agent.store.database import Database, moment
+from agent.store.outbox import Outbox
 from agent.store.runs import RunStore
 from agent.store.settings import Settings
 from agent.store.tasks import TaskStore
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 
 CLEANUP_TIME = time(3)
 SNAPSHOTS_KEPT = 7
-_ENDED_KEPT, _FAILED_KEPT = timedelta(days=7), timedelta(days=30)
+_ENDED_KEPT, _FAILED_KEPT, _NOTICES_KEPT = timedelta(days=7), timedelta(days=30), timedelta(days=90)
 
 
 class CleanupReport(BaseModel):
@@ -33,6 +34,7 @@ class CleanupReport(BaseModel):
     removed_tasks: list[str]
     removed_runs: int
     memories: dict[str, int]
+    removed_notices: int
     removed_traces: int = 0
     snapshot: Path | None = None
     reclaimed_bytes: int = 0
@@ -72,7 +74,8 @@ class Cleanup:
         if now is None and not self._guard.is_trusted():
             raise ConflictError(
                 f"The clock says {self._clock.now():%Y-%m-%d}, but was last known good on "
-                f"{self._guard.last_trusted:%Y-%m-%d}, so nothing was removed. If it is right, run `hearth clock trust`."
+                f"{self._guard.last_trusted:%Y-%m-%d}, so nothing was removed. "
+                "If it is right, run `hearth clock trust`."
             )
         now = localize(now, self._zone) if now else self._clock.now()
         if dry_run:
@@ -98,8 +101,14 @@ class Cleanup:
             if not dry_run:
                 self._hindsight.forget_tasks(expired)
                 tasks.remove(expired)
-        memories = self._hindsight.nightly(now, dry_run)
-        return CleanupReport(at=now, dry_run=dry_run, removed_tasks=expired, removed_runs=runs, memories=memories)
+        return CleanupReport(
+            at=now,
+            dry_run=dry_run,
+            removed_tasks=expired,
+            removed_runs=runs,
+            removed_notices=Outbox(self._database).prune(now - _NOTICES_KEPT, dry_run=dry_run),
+            memories=self._hindsight.nightly(now, dry_run),
+        )
 
     def _snapshot(self) -> Path:
         folder = self._home.snapshots

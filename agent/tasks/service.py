@@ -16,15 +16,24 @@ from agent.core.caller import OWNER, Caller
 from agent.core.clock import Clock
 from agent.core.config import Config
 from agent.core.errors import BusyError, ConflictError, HearthError
+from agent.core.fields import Language
 from agent.core.run import Outcome, Run, RunCause
 from agent.core.schedule import next_runs
 from agent.core.task import Task, TaskSpec
+from agent.language.describe import describe_action
 from agent.language.wording import say
 from agent.memory.hindsight import Hindsight
 from agent.store.database import Database
 from agent.store.runs import RunStore
-from agent.store.tasks import TaskStore
+from agent.store.tasks import Revision, TaskStore
 from agent.tasks import edits
+
+
+class TaskView(Task):
+    """A task as the API and `--json` show it."""
+
+    next_runs: list[datetime]
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,10 @@ class TaskService:
     def all(self) -> list[Task]:
         return self._tasks.all()
 
+    def label(self, task: Task, language: Language | None = None) -> str:
+        """Its name, or else what it does."""
+        return task.name or describe_action(task.action, language or task.language)
+
     def zone_of(self, task: TaskSpec) -> ZoneInfo:
         return ZoneInfo(getattr(task.trigger, "tz", None) or self._config.timezone)
 
@@ -65,6 +78,13 @@ class TaskService:
     def warnings(self, task: Task) -> list[str]:
         """What would go wrong if the task ran now. This looks at the disk."""
         return actions.warnings(task.action, task.language)
+
+    def view(self, task: Task, *, with_warnings: bool = False) -> TaskView:
+        warnings = self.warnings(task) if with_warnings else []
+        return TaskView.model_construct(**dict(task), next_runs=self.next_runs(task), warnings=warnings)
+
+    def revisions(self, task_id: str) -> list[Revision]:
+        return self._tasks.revisions(self.get(task_id).id)
 
     def twin_of(self, spec: TaskSpec) -> Task | None:
         """A live task that already does this work at these times."""

@@ -23,7 +23,7 @@ class Timetable:
     def __init__(self, database: Database, clock: Clock, guard: ClockGuard, recorder: Recorder) -> None:
         self._database, self._clock, self._guard, self._recorder = database, clock, guard, recorder
         self._tasks, self._runs = TaskStore(database), RunStore(database)
-        self._up_since = clock.now()
+        self.up_since = clock.now()
 
     def queue_due(self) -> None:
         """Queueing a run and moving the task's next time on are one transaction: no run is lost or doubled."""
@@ -51,7 +51,7 @@ class Timetable:
 
     def _queue(self, task: Task, now: datetime) -> None:
         due = task.next_run_at or now
-        late = now - due > _LATE_AFTER or task.created_at < due < self._up_since
+        late = now - due > _LATE_AFTER or task.created_at < due < self.up_since
         self._tasks.set_next_run(task.id, None if task.is_one_shot else first_run(task, now))
         if open_runs := self._runs.open_runs(task.id):
             is_running = any(run.status == "running" for run in open_runs)

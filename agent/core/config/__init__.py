@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -73,7 +73,7 @@ def _secrets(value: object) -> Iterator[str]:
             yield from _secrets(item)
 
 
-def _override(settings: dict[str, Any], keys: list[str], value: str) -> None:
+def _override(settings: dict[str, Any], keys: list[str], value: object) -> None:
     key = next((written for written in settings if fold_case(written) == keys[0]), keys[0])
     if len(keys) == 1:
         settings[key] = value
@@ -90,10 +90,14 @@ def _apply_environment(settings: dict[str, Any]) -> None:
             _override(settings, keys, value)
 
 
-def load_config(path: Path) -> Config:
+def load_config(path: Path, flags: Mapping[str, object] | None = None) -> Config:
+    """`flags`, such as {"server.port": 80}, override the environment, which overrides the file."""
     try:
         settings = tomllib.loads(read_text(path)) if path.exists() else {}
         _apply_environment(settings)
+        for name, value in (flags or {}).items():
+            if value is not None:
+                _override(settings, name.split("."), value)
         return Config.model_validate(settings)
     except tomllib.TOMLDecodeError as error:
         raise HearthError(f"{path}: {error}") from error

@@ -1,0 +1,215 @@
+"""hearth tasks"""
+
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from agent.cli.output import Json, print_fields, print_json, print_table, printable, short_time
+from agent.cli.runs import print_run
+from agent.core.errors import HearthError
+from agent.core.files import decode_text, read_text
+from agent.core.task import Task
+from agent.daemon.parts import Hearth
+from agent.daemon.presence import is_running
+from agent.language.describe import describe_action, describe_trigger
+from agent.tasks import edits, taskfile
+from agent.tasks.crontab import read_crontab
+
+app = typer.Typer(help="List, add, edit, run and import tasks. The daemon need not be running.", no_args_is_help=True)
+
+TaskId = Annotated[str, typer.Argument(metavar="ID")]
+Assignments = Annotated[list[str], typer.Argument(metavar="FIELD=VALUE...", help="As in a task file; dots nest.")]
+
+
+@app.command("list")
+def list_tasks(as_json: Json = False) -> None:
+    """List the tasks."""
+    service = Hearth.open().tasks
+    tasks = service.all()
+    if as_json:
+        print_json({"tasks": [service.view(task) for task in tasks]})
+        return
+    rows = (
+        (
+            task.id,
+            task.status,
+            service.label(task),
+            describe_trigger(task.trigger, task.language),
+            short_time(task.next_run_at, service.zone_of(task)),
+        )
+        for task in tasks
+    )
+    print_table(("ID", "Status", "What", "When", "Next run"), rows)
+
+
+@app.command()
+def show(task_id: TaskId, as_json: Json = False) -> None:
+    """Show one task."""
+    hearth = Hearth.open()
+    _print_task(hearth, hearth.tasks.get(task_id), as_json)
+
+
+@app.command()
+def add(assignments: Assignments, as_json: Json = False) -> None:
+    """Add a task, as in: trigger.type=cron trigger.expr=@daily action.type=notify action.message=Stretch"""
+    hearth = Hearth.open()
+    _print_task(hearth, hearth.tasks.create(edits.parse(_fields(assignments))), as_json)
+
+
+@app.command()
+def edit(task_id: TaskId, assignments: Assignments, as_json: Json = False) -> None:
+    """Change only the given fields, as in: action.keep_days=14. FIELD= clears one."""
+    hearth = Hearth.open()
+    _print_task(hearth, hearth.tasks.update(task_id, _fields(assignments)), as_json)
+
+
+@app.command()
+def pause(task_id: TaskId, as_json: Json = False) -> None:
+    """Stop running a task until it is resumed."""
+    hearth = Hearth.open()
+    _print_task(hearth, hearth.tasks.pause(task_id), as_json)
+
+
+@app.command()
+def resume(task_id: TaskId, as_json: Json = False) -> None:
+    """Resume a paused task."""
+    hearth = Hearth.open()
+    _print_task(hearth, hearth.tasks.resume(task_id), as_json)
+
+
+@app.command()
+def delete(task_id: TaskId) -> None:
+    """Delete a task. `undo` can bring it back for seven days."""
+    print(f"Deleted {Hearth.open().tasks.delete(task_id).id}. `hearth tasks undo` brings it back.")
+
+
+@app.command()
+def undo() -> None:
+    """Take back the last change to tasks."""
+    undone = Hearth.open().tasks.undo()
+    print("\n".join(f"Undone: {each.after.id} is {each.after.status}." for each in undone) or "Nothing to undo.")
+
+
+@app.command()
+def run(
+    task_id: TaskId, wait: Annotated[bool, typer.Option(help="Wait for the result.")] = True, as_json: Json = False
+) -> None:
+    """Run a task now. Exits with 1 if the run fails."""
+    with closing(Hearth.open()) as hearth:
+        started = hearth.tasks.run_now(task_id)
+        while wait and not started.finished_at:
+            if not is_running(hearth.home):
+                hearth.runner.run(started)
+                hearth.delivery.flush()
+            started = hearth.tasks.wait_for(started.id, 1)
+        print_run(hearth, started, as_json)
+    if wait and started.status != "succeeded":
+        raise typer.Exit(1)
+
+
+@app.command()
+def apply(
+    file: Annotated[Path, typer.Argument(help="A YAML file, or - for standard input.")], as_json: Json = False
+) -> None:
+    """Create or update the tasks in a file, all or none."""
+    hearth = Hearth.open()
+    _print_applied(hearth, taskfile.apply(hearth.tasks, taskfile.read_tasks(_read(file), str(file))), as_json)
+
+
+@app.command()
+def export(as_json: Json = False) -> None:
+    """Print every task, in the form that `apply` reads."""
+    tasks = Hearth.open().tasks.all()
+    if as_json:
+        print_json({"tasks": [taskfile.written_fields(task) for task in tasks]})
+    else:
+        print(taskfile.export(tasks), end="")
+
+
+@app.command()
+def import_crontab(
+    file: Annotated[Path | None, typer.Argument(help="A file, or - for standard input. Default: `crontab -l`.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Import without asking.")] = False,
+    system: Annotated[bool, typer.Option("--system", help="The lines name a user, as in /etc/crontab.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Preview a crontab's jobs as tasks, then import them."""
+    hearth, name = Hearth.open(), str(file or "crontab")
+    has_users = system or name.startswith(("/etc/crontab", "/etc/cron.d/"))
+    crontab = read_crontab(_read(file) if file else _own_crontab(), name, has_user_column=has_users)
+    for remark in crontab.remarks:
+        print(remark, file=sys.stderr)
+    if not yes:
+        if as_json:
+            print_json({"tasks": [taskfile.written_fields(spec) for spec in crontab.tasks]})
+            return
+        rows = ((s.id, describe_trigger(s.trigger, "en"), describe_action(s.action, "en")) for s in crontab.tasks)
+        print_table(("ID", "When", "What"), rows)
+        if not (crontab.tasks and sys.stdin.isatty() and typer.confirm("Import these?")):
+            print("Nothing was imported. --yes imports without asking.")
+            return
+    _print_applied(hearth, taskfile.apply(hearth.tasks, crontab.tasks), as_json)
+    print("Take these lines out of the crontab, or each job will run twice.", file=sys.stderr)
+
+
+def _read(file: Path) -> str:
+    return decode_text(sys.stdin.buffer.read(), "standard input") if str(file) == "-" else read_text(file)
+
+
+def _own_crontab() -> str:
+    listed = subprocess.run(["crontab", "-l"], capture_output=True, check=False)
+    if listed.returncode:
+        raise HearthError(f"`crontab -l` failed: {listed.stderr.decode(errors='replace').strip()}")
+    return decode_text(listed.stdout, "crontab")
+
+
+def _fields(assignments: list[str]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for assignment in assignments:
+        path, equals, text = assignment.partition("=")
+        *parents, name = path.split(".")
+        section = fields
+        for parent in parents:
+            section = section.setdefault(parent, {}) if isinstance(section, dict) else None
+        if not equals or not isinstance(section, dict):
+            raise HearthError(f"{assignment!r} is not FIELD=VALUE, or sets a field twice.")
+        # A shell command may well start with a bracket.
+        is_structure = text.startswith(("[", "{")) and name not in ("command", "message", "prompt", "pattern")
+        section[name] = taskfile.parse_yaml(text, path)[0] if is_structure else text or None
+    return fields
+
+
+def _print_task(hearth: Hearth, task: Task, as_json: bool) -> None:
+    view = hearth.tasks.view(task, with_warnings=True)
+    if as_json:
+        print_json(view)
+        return
+    zone, last = hearth.tasks.zone_of(task), hearth.runs.finished(task_id=task.id, limit=1)
+    options = taskfile.written_fields(task)
+    print_fields(
+        {
+            "ID": task.id,
+            "Status": task.status,
+            "What": describe_action(task.action, task.language),
+            "When": f"{describe_trigger(task.trigger, task.language)} ({zone.key})",
+            "Next runs": "\n".join(short_time(moment, zone) for moment in view.next_runs),
+            "Last run": f"{last[0].status}, {short_time(last[0].finished_at, zone)}: {last[0].result}" if last else "",
+            **{name: value for name, value in options.items() if name not in ("id", "status", "trigger", "action")},
+            "Warning": "\n".join(view.warnings),
+        }
+    )
+
+
+def _print_applied(hearth: Hearth, applied: list[tuple[taskfile.Effect, Task]], as_json: bool) -> None:
+    views = [(effect, hearth.tasks.view(task, with_warnings=True)) for effect, task in applied]
+    if as_json:
+        print_json({"tasks": [view.model_dump(by_alias=True) | {"effect": effect} for effect, view in views]})
+        return
+    for effect, view in views:
+        print(f"{effect} {view.id}")
+        for warning in view.warnings:
+            print(printable(f"  warning: {warning}"))

@@ -1,0 +1,150 @@
+"""Every part of Hearth, built when first needed. This is the only place that knows how they fit."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from agent.actions.context import Services
+from agent.assistant.assistant import Assistant
+from agent.chat.turn import Chat
+from agent.core.clock import Clock, SystemClock
+from agent.core.config import Config, load_config
+from agent.core.home import Home
+from agent.homeassistant.client import HomeAssistant
+from agent.llm.factory import open_embedder, open_model
+from agent.llm.interface import Embedder, Model
+from agent.memory.hindsight import Hindsight
+from agent.store.database import Database
+from agent.store.outbox import Outbox
+from agent.store.runs import RunStore
+from agent.store.tokens import TokenStore
+from agent.store.traces import Tracer, TraceStore
+from agent.tasks.alerts import Alerts
+from agent.tasks.cleanup import Cleanup
+from agent.tasks.clock_guard import ClockGuard
+from agent.tasks.delivery import Delivery
+from agent.tasks.pool import Pool
+from agent.tasks.recorder import Recorder
+from agent.tasks.runner import Runner
+from agent.tasks.scheduler import Scheduler
+from agent.tasks.service import TaskService
+from agent.tasks.timetable import Timetable
+
+
+@dataclass
+class Hearth:
+    home: Home
+    config: Config
+    clock: Clock = field(default_factory=SystemClock)
+
+    @classmethod
+    def open(cls) -> Self:
+        home = Home.from_environment()
+        home.create()
+        return cls(home, load_config(home.config))
+
+    def close(self) -> None:
+        """Let go of the child processes and connections that were opened."""
+        built = vars(self)
+        for name in ("assistant", "model", "embedder"):
+            if name in built:
+                built[name].close()
+        if home_assistant := built.get("home_assistant"):
+            home_assistant.stop()
+
+    @cached_property
+    def database(self) -> Database:
+        return Database(self.home.database)
+
+    @cached_property
+    def runs(self) -> RunStore:
+        return RunStore(self.database)
+
+    @cached_property
+    def outbox(self) -> Outbox:
+        return Outbox(self.database)
+
+    @cached_property
+    def tokens(self) -> TokenStore:
+        return TokenStore(self.database)
+
+    @cached_property
+    def traces(self) -> TraceStore:
+        return TraceStore(self.database)
+
+    @cached_property
+    def tracer(self) -> Tracer:
+        return Tracer(self.database, self.clock, self.config.secrets)
+
+    @cached_property
+    def model(self) -> Model:
+        return open_model(self.config, self.home)
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        return open_embedder(self.config, self.home)
+
+    @cached_property
+    def home_assistant(self) -> HomeAssistant | None:
+        return HomeAssistant(self.config.home_assistant, self.clock) if self.config.home_assistant else None
+
+    @cached_property
+    def hindsight(self) -> Hindsight:
+        return Hindsight(self.database, self.config, self.clock, self.embedder)
+
+    @cached_property
+    def assistant(self) -> Assistant:
+        return Assistant(self.model, self.hindsight, self.database, self.config, self.home, self.clock)
+
+    @cached_property
+    def tasks(self) -> TaskService:
+        return TaskService(self.database, self.config, self.clock, self.hindsight)
+
+    @cached_property
+    def alerts(self) -> Alerts:
+        return Alerts(self.database, self.config, self.clock, self.hindsight)
+
+    @cached_property
+    def delivery(self) -> Delivery:
+        return Delivery(self.database, self.config, self.clock, self.home_assistant)
+
+    @cached_property
+    def guard(self) -> ClockGuard:
+        return ClockGuard(self.database, self.clock)
+
+    @cached_property
+    def recorder(self) -> Recorder:
+        return Recorder(self.database, self.config, self.clock, self.hindsight, self.alerts)
+
+    @cached_property
+    def runner(self) -> Runner:
+        services = Services(self.config, self.home, self.clock, self.database, self.assistant, self.home_assistant)
+        return Runner(services, self.hindsight, self.recorder, self.guard, self.tracer)
+
+    @cached_property
+    def timetable(self) -> Timetable:
+        return Timetable(self.database, self.clock, self.guard, self.recorder)
+
+    @cached_property
+    def scheduler(self) -> Scheduler:
+        pool = Pool(self.database, self.clock, self.runner, self.config.tasks.workers)
+        scheduler = Scheduler(self.database, self.guard, self.timetable, pool)
+        self.tasks.listeners.append(scheduler.wake)
+        return scheduler
+
+    @cached_property
+    def cleanup(self) -> Cleanup:
+        return Cleanup(self.database, self.config, self.home, self.clock, self.hindsight, self.guard)
+
+    @cached_property
+    def chat(self) -> Chat:
+        return Chat(
+            self.tasks,
+            self.hindsight,
+            self.assistant,
+            self.model,
+            self.database,
+            self.config,
+            self.clock,
+            self.home_assistant,
+        )

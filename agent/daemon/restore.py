@@ -1,0 +1,35 @@
+"""Puts a copy of the database back, losing nothing and repeating nothing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent.core.errors import NotFoundError
+from agent.daemon.parts import Hearth
+from agent.daemon.presence import sole_daemon
+from agent.store import database
+
+
+@dataclass(frozen=True)
+class Restored:
+    source: Path
+    previous: Path | None
+    paused: list[str]
+
+
+def restore(hearth: Hearth, source: Path | None) -> Restored:
+    """`hearth` must not have opened its database yet."""
+    home, now = hearth.home, hearth.clock.now()
+    source = source or max(home.snapshots.glob("hearth-*Z.db"), default=None)
+    if source is None:
+        raise NotFoundError(f"There is no snapshot in {home.snapshots}.")
+    with sole_daemon(home):
+        previous = database.replace(home.database, source, aside=home.root / f"replaced-{now:%Y%m%dT%H%M%S.%f}Z")
+        # The copy can't know which of these ran after it was made.
+        overdue = [
+            task.id
+            for task in hearth.tasks.all()
+            if task.is_one_shot and task.status == "active" and (task.next_run_at or now) <= now
+        ]
+        for task_id in overdue:
+            hearth.tasks.pause(task_id)
+    return Restored(source, previous, overdue)

@@ -1,0 +1,26 @@
+"""REST: what chat would do with a sentence."""
+
+import secrets
+from zoneinfo import ZoneInfo
+
+from fastapi import APIRouter
+
+from agent.chat.turn import Plan
+from agent.core.fields import Moment, Strict, Text, ZoneName
+from agent.core.schedule import localize
+from agent.server.access import Parts, Talker
+
+router = APIRouter(prefix="/api/v1")
+
+
+class PlanRequest(Strict):
+    text: Text
+    now: Moment | None = None
+    tz: ZoneName | None = None
+
+
+@router.post("/plan")
+def plan(body: PlanRequest, hearth: Parts, caller: Talker) -> Plan:
+    now = body.now and localize(body.now, ZoneInfo(body.tz or hearth.config.timezone))
+    with hearth.tracer.trace(f"plan-{secrets.token_hex(5)}", "plan"):
+        return hearth.chat.plan(body.text, caller=caller, now=now, tz=body.tz)

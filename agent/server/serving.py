@@ -1,0 +1,52 @@
+"""Runs the daemon until it is told to stop."""
+
+import signal
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from agent.core.errors import HearthError
+from agent.daemon.lifecycle import running
+from agent.daemon.logs import start_logging
+from agent.daemon.parts import Hearth
+from agent.daemon.presence import publish_address, sole_daemon
+from agent.server.app import create_app
+
+
+def serve(hearth: Hearth, on_listening: Callable[[str], None]) -> None:
+    start_logging(hearth.config.secrets)
+    with sole_daemon(hearth.home), _listen(hearth.config.server.host, hearth.config.server.port) as listener:
+        config = uvicorn.Config(
+            create_app(hearth),
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=2,
+        )
+        server = uvicorn.Server(config)
+        # uvicorn raises the signal again after it stops, which by default would kill the process before it tidies up.
+        for signal_number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(signal_number, server.handle_exit)
+        with running(hearth):
+            url = _url_of(listener)
+            publish_address(hearth.home, url)
+            on_listening(url)
+            server.run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise HearthError(f"Can't listen on {host}:{port}: {error.strerror}. Try another --host or --port.") from error
+    # Inherited by each connection. Without it, a reply on a kept-alive connection waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

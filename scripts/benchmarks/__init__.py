@@ -1,0 +1,1 @@
+"""Each module with a `measure` function is one benchmark."""

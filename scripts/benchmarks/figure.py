@@ -1,0 +1,27 @@
+"""What a benchmark is given, and what it reports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Options:
+    scratch: Path
+    """An empty folder, removed afterwards."""
+    model: str = "smollm2-1.7b"
+    data: Path | None = None
+    """A folder of public data sets, which the project does not ship."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    value: str
+    baseline: str = ""
+    target: str = ""
+    met: bool | None = None
+
+
+def percentile(values: Sequence[float], share: float) -> float:
+    return sorted(values)[min(len(values) - 1, int(len(values) * share))]
