@@ -1,0 +1,100 @@
+"""What a run starts with: its task's notes, lessons for its trouble, other tasks' findings, and tuned parameters."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from agent.core import trace
+from agent.core.actions import Command, Prompt
+from agent.core.clock import Clock
+from agent.core.config import Config
+from agent.core.memory import Memory, Recalled, Scope, TaskNotes
+from agent.core.run import FAILURES, Notes, Run, Summary
+from agent.core.secrets import redact
+from agent.core.task import Task
+from agent.memory.habits import Habits
+from agent.memory.indexer import Indexer
+from agent.memory.lessons import Lessons
+from agent.memory.notes import notes_for
+from agent.memory.recall import Recall
+from agent.memory.summaries import clip, secrets_of
+from agent.store.database import Database
+from agent.store.memories import MemoryStore
+from agent.store.notes import NoteStore
+
+_RECENT = 5
+_LESSONS = 2
+_SHARED = 5
+
+
+def trace_recalled(query: str, recalled: list[Recalled]) -> None:
+    results = [
+        {"id": item.memory.id, "text": item.memory.text, "score": item.score, "signals": item.signals}
+        for item in recalled
+    ]
+    trace.event("memory_recalled", query=query, results=results)
+
+
+def _is_worth_sharing(memory: Memory) -> bool:
+    return memory.kind == "finding" or memory.data.get("status") in FAILURES
+
+
+class Briefing:
+    def __init__(self, database: Database, config: Config, clock: Clock, indexer: Indexer) -> None:
+        self._config, self._clock, self._indexer = config, clock, indexer
+        self._memories, self._notes = MemoryStore(database), NoteStore(database)
+        self._recall = Recall(database, config, clock)
+        self._lessons = Lessons(database, config, clock)
+        self._habits = Habits(database, config, clock)
+
+    def own_notes(self, task: Task) -> Notes:
+        stored = self._stored(task)
+        summaries = (
+            self._memories.newest(Scope(task_id=task.id, kinds=("summary",)), _RECENT) if stored.last_status else []
+        )
+        lessons = self._lessons.resembling(task, stored.trouble.cause) if stored.trouble else []
+        return Notes(
+            **stored.model_dump(include=set(Notes.model_fields)),
+            recent=[Summary.model_validate(memory.data) for memory in summaries if memory.data],
+            lessons=[lesson.text for lesson in lessons[:_LESSONS]],
+        )
+
+    def brief(self, task: Task, run: Run) -> Notes:
+        parameters = self._habits.choose(task, run)
+        if not task.memory.enabled:
+            return Notes(parameters=parameters)
+        notes = self.own_notes(task)
+        notes.parameters = parameters
+        notes.shared = [clip(item.memory.text, 400) for item in self._shared(task, notes)]
+        if isinstance(task.action, Prompt):  # these notes reach the model
+            secrets = secrets_of(task, self._config)
+            notes.checkpoint, notes.step = (text and redact(text, secrets) for text in (notes.checkpoint, notes.step))
+        return notes
+
+    def _stored(self, task: Task) -> TaskNotes:
+        return notes_for(task, self._notes.get(task.id), self._clock.now())
+
+    def _shared(self, task: Task, notes: Notes) -> list[Recalled]:
+        """News under the task's tags, then whatever else passes the relevance floor."""
+        if task.memory.mode == "task_only" or not isinstance(task.action, Command | Prompt):
+            return []
+        scope = Scope(
+            private=False, tags=tuple(task.memory.tags), kinds=("finding", "summary"), other_than_task=task.id
+        )
+        is_prompt = isinstance(task.action, Prompt)
+        about = task.action.prompt if isinstance(task.action, Prompt) else task.request or ""
+        query = redact(f"{task.name or ''} {about}".strip(), secrets_of(task, self._config))
+        found: dict[int, Recalled] = {}
+        if scope.tags:
+            now = self._clock.now()
+            since = min([now - timedelta(days=1), *(summary.at for summary in notes.recent[:1])])
+            news = self._memories.newest(replace(scope, period=(since, now + timedelta(days=1))), 100)
+            found = {memory.id: Recalled(memory, 1, {"tags": 1}) for memory in news}
+        if query:
+            vector = (
+                self._indexer.query_vector(query, wait=True) if is_prompt and self._memories.newest(scope, 1) else None
+            )
+            found = {item.memory.id: item for item in self._recall.relevant(query, vector, scope, 4 * _SHARED)} | found
+        shared = [item for item in found.values() if _is_worth_sharing(item.memory)][:_SHARED]
+        if query or shared:
+            trace_recalled(query, shared)
+        return shared

@@ -1,0 +1,67 @@
+"""Takes runs from the summary queue to the model, and adds its words to their memories."""
+
+from agent.core.clock import Clock
+from agent.core.config import Config
+from agent.core.memory import Memory
+from agent.core.run import FAILURES, Run, Summary
+from agent.core.secrets import redact
+from agent.core.task import Task
+from agent.llm.interface import Model
+from agent.memory import summaries
+from agent.memory.claims import read_claim, supporting_lines
+from agent.memory.facts import Facts
+from agent.memory.lessons import Lessons
+from agent.memory.narration import narrate
+from agent.memory.summaries import clip
+from agent.store.database import Database
+from agent.store.memories import MemoryStore
+from agent.store.runs import RunStore
+from agent.store.summary_queue import SummaryQueue
+from agent.store.tasks import TaskStore
+from agent.store.traces import Tracer
+
+_ATTEMPTS = 20  # so that a run whose output kills the model does not do so for ever
+
+
+class Chronicler:
+    def __init__(self, database: Database, config: Config, clock: Clock) -> None:
+        self._database, self._config, self._clock = database, config, clock
+        self._memories, self._queue = MemoryStore(database), SummaryQueue(database)
+        self._tasks, self._runs = TaskStore(database), RunStore(database)
+        self._facts, self._lessons = Facts(database, config, clock), Lessons(database, config, clock)
+
+    def narrate_next(self, model: Model, tracer: Tracer) -> bool:
+        """Have the model write the next queued summary. False if there is none. Raises if the model can't now."""
+        if (queued := self._queue.next()) is None:
+            return False
+        run = self._runs.find(queued.run_id)
+        task = run and self._tasks.find(run.task_id)
+        if not (run and run.summary and task) or queued.attempts >= _ATTEMPTS:
+            return self._queue.remove(queued.run_id)
+        self._queue.count_attempt(run.id)
+        secrets = summaries.secrets_of(task, self._config)
+        output, request = redact(run.output, secrets), task.request and redact(task.request, secrets)
+        with tracer.trace(run.id, "run", task.id):
+            written = narrate(model, run.summary, output, task.language, request)
+            with self._database.transaction():
+                if self._queue.remove(run.id) and written:
+                    self._runs.set_summary(run.id, written)
+                    if memory := queued.memory_id and self._memories.find(queued.memory_id):
+                        self._add_narration(task, run, memory, run.summary, written)
+        return True
+
+    def _add_narration(self, task: Task, run: Run, memory: Memory, by_code: Summary, summary: Summary) -> None:
+        now, secrets = self._clock.now(), summaries.secrets_of(task, self._config)
+        text = summaries.memory_text(task, by_code, summary, secrets)
+        plain = summaries.memory_text(task, by_code, None, secrets)
+        source = redact(f"{plain}\n{by_code.model_dump_json()}\n{run.metrics} {run.exit_code}\n{run.output}", secrets)
+        evidence = supporting_lines(text, source)
+        if memory.version == 1:  # a correction by the owner stands
+            self._memories.revise(
+                memory.id, text, "model", now, data=summary.model_dump(mode="json"), evidence=evidence
+            )
+        if summary.lesson and summary.status in FAILURES:
+            self._lessons.advise(task, run, by_code.result, summary.lesson, evidence)
+        for preference in summary.preferences:
+            fields = {"subject": read_claim(preference).subject, "evidence": redact(task.request or "", secrets)}
+            self._facts.state(summaries.run_draft(task, run, "preference", clip(preference, 300), now, **fields))

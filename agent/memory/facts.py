@@ -1,0 +1,173 @@
+"""What people tell Hearth, and their corrections to any memory."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from pydantic import ValidationError
+
+from agent.core.clock import Clock
+from agent.core.config import Config
+from agent.core.errors import ForbiddenError, HearthError, NotFoundError, explain
+from agent.core.memory import STATED, Draft, Kind, Memory, Retained, Scope, Version
+from agent.core.schedule import localize
+from agent.language.wording import language_of, say
+from agent.memory.claims import digest, normal, read_claim, values
+from agent.store.database import Database
+from agent.store.memories import MemoryStore
+
+SNAPSHOT_DAYS = 7
+
+
+def checked_draft(**fields: Any) -> Draft:
+    try:
+        return Draft(**fields)
+    except ValidationError as error:
+        raise HearthError(f"Can't keep this memory: {explain(error)}.") from error
+
+
+def _subject(text: str, kind: Kind) -> str | None:
+    return read_claim(text).subject if kind in STATED else None
+
+
+class Facts:
+    def __init__(self, database: Database, config: Config, clock: Clock) -> None:
+        self._database, self._config, self._clock = database, config, clock
+        self._store = MemoryStore(database)
+
+    def retain(
+        self,
+        text: str,
+        *,
+        kind: Kind = "fact",
+        at: datetime | None = None,
+        tags: Sequence[str] = (),
+        user: str | None = None,
+        source: str = "api",
+    ) -> Memory:
+        """Keep a text verbatim, as a memory of its own. With `user`, nobody else recalls it."""
+        now = self._clock.now()
+        at = localize(at, self._config.zone) if at else now
+        draft = checked_draft(text=text, kind=kind, at=at, tags=tags, user=user, source=source)
+        return self._store.add(draft.model_copy(update={"subject": _subject(text, draft.kind)}), now)
+
+    def remember(
+        self,
+        text: str,
+        user: str | None,
+        *,
+        kind: Kind | None = None,
+        tags: Sequence[str] = (),
+        source: str = "chat",
+        evidence: str | None = None,
+        personal: bool | None = None,
+    ) -> Retained:
+        """Keep something that a person said. A repeat is counted, and a new value supersedes the old.
+
+        Unless `personal` says otherwise, a sentence about the speaker is theirs, and any other is the household's.
+        """
+        claim = read_claim(text)
+        owner = user if (claim.is_personal if personal is None else personal) else None
+        fields = {"kind": kind or claim.kind, "tags": tags, "source": source, "evidence": evidence}
+        return self.state(checked_draft(text=text, at=self._clock.now(), user=owner, subject=claim.subject, **fields))
+
+    def name(self, phrase: str, value: str, user: str) -> Retained:
+        """Learn what someone calls a path, a remote or a URL."""
+        text = say(language_of(phrase), "memory.name", phrase=phrase, value=value)
+        fields = {"subject": f"name {digest(normal(phrase))}", "data": {"phrase": phrase, "value": value}}
+        return self.state(
+            checked_draft(text=text, kind="name", at=self._clock.now(), user=user, source="chat", **fields)
+        )
+
+    def names(self, user: str) -> dict[str, str]:
+        stated = reversed(self._store.newest(Scope(user=user, kinds=("name",))))
+        return self._config.names | {str(name.data["phrase"]): str(name.data["value"]) for name in stated if name.data}
+
+    def owner_facts(self, user: str, limit: int = 50) -> list[Memory]:
+        """What this user and the household have stated, newest first."""
+        return self._store.newest(Scope(user=user, kinds=STATED), limit)
+
+    def state(self, draft: Draft) -> Retained:
+        """Save a draft over whatever is known about its subject."""
+        now = self._clock.now()
+        with self._database.transaction():
+            known = self._store.about(draft.subject, draft.user) if draft.subject else None
+            if known is None or known.source == "api":
+                return Retained(self._store.add(draft, now))
+            self._store.set_tags(known.id, list(dict.fromkeys([*known.tags, *draft.tags])))
+            if normal(known.text) == normal(draft.text) and values(known.text) == values(draft.text):
+                self._store.seen_again(known.id, draft.at)
+                self._store.use([known.id], now)
+                return Retained(self._store.get(known.id), repeated=True)
+            self._store.restate(known.id, draft.at, draft.source)
+            memory = self._store.revise(
+                known.id, draft.text, "superseded", now, data=draft.data, evidence=draft.evidence
+            )
+            return Retained(memory, replaced=known.text)
+
+    def get(self, memory_id: int) -> Memory:
+        return self._store.get(memory_id)
+
+    def browse(self, scope: Scope | None = None, *, limit: int = 50, offset: int = 0) -> list[Memory]:
+        """Newest first; by default, everyone's."""
+        return self._store.newest(scope or Scope(all_users=True), limit, offset)
+
+    def history(self, memory_id: int) -> list[Version]:
+        """Oldest first."""
+        return self._store.history(self._store.get(memory_id).id)
+
+    def edit(self, memory_id: int, text: str) -> Memory:
+        with self._database.transaction():
+            memory = self._store.get(memory_id)
+            checked_draft(text=text, at=memory.at)
+            if text == memory.text and not memory.suspect:
+                return memory
+            data = memory.data
+            if memory.kind == "name" and data:
+                data = data | {"value": self._named_value(memory, text)}
+            elif memory.kind == "preference":
+                data = {}  # the defaults that it offered are no longer what it says
+            return self._rewrite(memory, Version(version=0, text=text, at=memory.at, reason="edited", data=data))
+
+    def rollback(self, memory_id: int, version: int | None = None) -> Memory:
+        """Make an earlier version, by default the previous one, the newest."""
+        with self._database.transaction():
+            memory = self._store.get(memory_id)
+            number = memory.version - 1 if version is None else version
+            earlier = next((old for old in self._store.history(memory_id)[:-1] if old.version == number), None)
+            if earlier is None:
+                which = "" if version is None else f" {version}"
+                raise NotFoundError(f"Memory {memory_id} has no earlier version{which}.")
+            return self._rewrite(memory, earlier.model_copy(update={"reason": f"rolled back to version {number}"}))
+
+    def pin(self, memory_id: int, pinned: bool = True) -> Memory:
+        with self._database.transaction():
+            self._store.set_pinned(self._store.get(memory_id).id, pinned)
+            self._store.use([memory_id], self._clock.now())
+            return self._store.get(memory_id)
+
+    def forget(self, memory_id: int, user: str | None = None) -> int:
+        """Erase a memory with its history. Returns the days for which nightly snapshots still hold a copy.
+
+        With `user`, only what that user may see and people have stated can be erased.
+        """
+        memory = self._store.get(memory_id)
+        if user is not None and memory.user not in (None, user):
+            raise NotFoundError(f"There is no memory {memory_id}.")
+        if user is not None and memory.kind not in (*STATED, "tool"):
+            raise ForbiddenError(f"Memory {memory_id} is a task's record. Use `hearth memory forget {memory_id}`.")
+        self._store.erase(memory)
+        return SNAPSHOT_DAYS
+
+    def _rewrite(self, memory: Memory, new: Version) -> Memory:
+        if memory.kind != "name" and not memory.data and memory.kind in STATED:
+            self._store.set_subject(memory.id, _subject(new.text, memory.kind))
+        return self._store.revise(
+            memory.id, new.text, new.reason, self._clock.now(), data=new.data, evidence=new.evidence
+        )
+
+    def _named_value(self, memory: Memory, text: str) -> str:
+        lead = memory.text.removesuffix(str(memory.data["value"]))
+        if not text.startswith(lead) or not text.removeprefix(lead).strip():
+            raise HearthError(f"Only the value of a name can be edited: start the text with {lead!r}.")
+        return text.removeprefix(lead).strip()

@@ -1,0 +1,197 @@
+"""The one door to memory, for the runner, chat, the server and the command line."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from pydantic import BaseModel, JsonValue
+
+from agent.core.clock import Clock
+from agent.core.config import Config
+from agent.core.errors import HearthError
+from agent.core.memory import Habit, Recalled, Scope
+from agent.core.run import Notes, Outcome, Run, Summary
+from agent.core.secrets import redact
+from agent.core.task import Task
+from agent.llm.interface import Embedder
+from agent.llm.tokens import estimate_tokens
+from agent.memory.briefing import Briefing, trace_recalled
+from agent.memory.chronicler import Chronicler
+from agent.memory.facts import Facts
+from agent.memory.indexer import Indexer
+from agent.memory.lessons import Lessons, changes_between
+from agent.memory.lifecycle import Lifecycle
+from agent.memory.merging import Merger
+from agent.memory.notes import notes_for, open_items
+from agent.memory.preferences import Preferences
+from agent.memory.recall import Recall
+from agent.memory.recorder import Recorder
+from agent.memory.summaries import clip
+from agent.store.database import Database
+from agent.store.notes import NoteStore
+from agent.store.summary_queue import SummaryQueue
+from agent.store.vectors import VectorStore
+
+MAX_RESULTS = 200
+_PROMPT_MEMORIES = 5
+_PROMPT_TOKENS = 100
+_INSTRUCTION_TOKENS = 40
+
+
+class Stats(BaseModel):
+    pools: dict[str, int]
+    waiting_for_vectors: int
+    queued_summaries: int
+    oldest_queued_at: datetime | None
+
+
+class Hindsight(Facts):
+    """Adds recall and the life of tasks to `Facts`, which has retain, remember, browse, edit, pin and forget."""
+
+    def __init__(self, database: Database, config: Config, clock: Clock, embedder: Embedder) -> None:
+        super().__init__(database, config, clock)
+        self.indexer = Indexer(database, clock, embedder)
+        self._recorder = Recorder(database, config, clock)
+        self.chronicler = Chronicler(database, config, clock)
+        self.merger = Merger(database, config, clock)
+        self.on_work: Callable[[], None] = lambda: None
+        """Called when a summary may have been queued; the worker puts its alarm here."""
+        self._notes = NoteStore(database)
+        self._recall = Recall(database, config, clock)
+        self._briefing = Briefing(database, config, clock, self.indexer)
+        self._preferences = Preferences(database, config, clock)
+        self._lifecycle = Lifecycle(database, config)
+
+    def recall(
+        self,
+        query: str,
+        *,
+        k: int = 5,
+        tags: Sequence[str] = (),
+        user: str | None = None,
+        wait: bool = False,
+        automatic: bool = False,
+    ) -> list[Recalled]:
+        """The household's memories and the user's own, best first.
+
+        `wait` waits for a loading embedder. `automatic` gives only what passes the relevance floor, and looks beyond
+        the active pool only if that has no good match.
+        """
+        scope = Scope(user=user, tags=tuple(tags), private=not automatic)
+        return self.search(query, scope, k=k, wait=wait, automatic=automatic)
+
+    def search(
+        self, query: str, scope: Scope | None = None, *, k: int = 10, wait: bool = True, automatic: bool = False
+    ) -> list[Recalled]:
+        """Recall within any scope; by default, everyone's memories."""
+        if not 1 <= k <= MAX_RESULTS:
+            raise HearthError(f"k must be between 1 and {MAX_RESULTS}.")
+        scope = scope or Scope(all_users=True)
+        if not query.strip() or not any(self._store.newest(replace(scope, tags=(), period=None), 1)):
+            return []
+        find = self._recall.relevant if automatic else self._recall.search
+        return find(query, self.indexer.query_vector(query, wait=wait), scope, k)
+
+    def for_prompt(self, query: str, user: str | None) -> list[Recalled]:
+        """Standing instructions, then what bears on the query, shortened to fit and with no secrets."""
+        instructions = self._store.newest(Scope(user=user, kinds=("instruction",)), _PROMPT_MEMORIES - 2)
+        chosen = self._fit([Recalled(memory, 1, {"standing": 1}) for memory in instructions], _INSTRUCTION_TOKENS)
+        taken = {item.memory.id for item in chosen}
+        relevant = [item for item in self.recall(query, user=user, automatic=True) if item.memory.id not in taken]
+        room = _PROMPT_TOKENS - sum(estimate_tokens(item.memory.text) for item in chosen)
+        chosen += self._fit(relevant[: _PROMPT_MEMORIES - len(chosen)], room)
+        trace_recalled(query, chosen)
+        return chosen
+
+    def brief(self, task: Task, run: Run) -> Notes:
+        return self._briefing.brief(task, run)
+
+    def record(self, task: Task, run: Run, outcome: Outcome) -> Summary:
+        summary = self._recorder.record(task, run, outcome)
+        self._database.on_commit(self.on_work)
+        return summary
+
+    def earlier_lesson(self, task: Task, run: Run) -> str | None:
+        """What a like failure taught, for this one's alert."""
+        if not task.memory.enabled:
+            return None
+        lessons = Lessons(self._database, self._config, self._clock).resembling(task, run.result)
+        self._store.use([lesson.id for lesson in lessons[:1]], self._clock.now())
+        return lessons[0].text if lessons else None
+
+    def task_changed(self, before: Task | None, after: Task) -> None:
+        if before is None or before.action != after.action or before.status != after.status:
+            self._preferences.notice(after)
+        if before is None:
+            return
+        if before.habits != after.habits or before.memory.version != after.memory.version:
+            self._notes.delete_habits(after.id)
+        if (before.memory.mode, before.memory.tags) != (after.memory.mode, after.memory.tags):
+            self._store.set_private(after.id, after.memory.mode == "task_only")
+            for memory in self._store.newest(Scope(task_id=after.id)):
+                self._store.set_tags(memory.id, after.memory.tags)
+        stored = self._notes.get(after.id)
+        notes = notes_for(after, stored, self._clock.now()).model_copy(
+            update={"format": after.memory.version}, deep=True
+        )
+        if notes.trouble:
+            notes.trouble.changes = [*notes.trouble.changes, *changes_between(before, after, self._config)][-3:]
+        if notes != stored:
+            self._notes.save(after.id, notes)
+
+    def notes(self, task: Task) -> Notes:
+        """The task's own notes, as its next run will get them."""
+        return self._briefing.own_notes(task)
+
+    def edit_notes(
+        self, task: Task, version: int, *, checkpoint: str | None = None, resolved: Sequence[str] = ()
+    ) -> Notes:
+        """Set the checkpoint ("" clears it) or close attention items, if the notes are still at `version`."""
+        now = self._clock.now()
+        with self._database.transaction():
+            notes = notes_for(task, self._notes.get(task.id), now).model_copy(update={"version": version})
+            if unknown := open_items(resolved, notes.attention):
+                raise HearthError(f"{task.id} has no open item {unknown[0]!r}.")
+            notes.attention = open_items(notes.attention, resolved)
+            if checkpoint is not None:
+                notes.checkpoint, notes.checkpoint_edited_at = checkpoint or None, now
+            self._notes.save(task.id, notes)
+        return self.notes(task)
+
+    def habits(self, task_id: str) -> list[Habit]:
+        """For each window of the day, the setting in use and the evidence on every one tried."""
+        return self._notes.habits(task_id)
+
+    def defaults(self, action_type: str) -> dict[str, JsonValue]:
+        """What most of the owner's tasks of this type have in common, by the action's field names."""
+        return self._preferences.defaults(action_type)
+
+    def forget_tasks(self, task_ids: Sequence[str]) -> None:
+        """Before the tasks' rows are deleted. Their lessons, facts, preferences and pinned memories stay."""
+        self._lifecycle.forget_tasks(task_ids)
+
+    def nightly(self, now: datetime, dry_run: bool = False) -> dict[str, int]:
+        if not dry_run:
+            self.merger.grant_budget()
+        return self._lifecycle.nightly(now, dry_run)
+
+    def stats(self) -> Stats:
+        queue = SummaryQueue(self._database)
+        return Stats(
+            pools=self._store.pool_sizes(),
+            waiting_for_vectors=VectorStore(self._database).waiting_count(),
+            queued_summaries=queue.size(),
+            oldest_queued_at=queue.oldest(),
+        )
+
+    def _fit(self, recalled: list[Recalled], tokens: int) -> list[Recalled]:
+        """The first is cut to fit if need be. Later ones go in whole or not at all."""
+        fitted: list[Recalled] = []
+        for item in recalled:
+            text = clip(redact(item.memory.text, self._config.secrets), 8 * tokens + 1)
+            while not fitted and estimate_tokens(text) > tokens:
+                text = clip(text, len(text) * 9 // 10)
+            if estimate_tokens(text) <= tokens:
+                tokens -= estimate_tokens(text)
+                fitted.append(replace(item, memory=item.memory.model_copy(update={"text": text})))
+        return fitted

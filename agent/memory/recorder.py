@@ -1,0 +1,128 @@
+"""Writes what a run leaves behind, in the run's own transaction."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from agent.core import trace
+from agent.core.clock import Clock
+from agent.core.config import Config
+from agent.core.memory import Memory, Scope, TaskNotes
+from agent.core.run import FAILURES, Outcome, Run, Summary
+from agent.core.task import Task
+from agent.memory import summaries
+from agent.memory.claims import digest, normal
+from agent.memory.habits import Habits
+from agent.memory.indexer import EMBED_DELAY
+from agent.memory.lessons import Lessons
+from agent.memory.notes import notes_after, notes_for
+from agent.memory.summaries import clip
+from agent.store.database import Database
+from agent.store.memories import MemoryStore
+from agent.store.notes import NoteStore
+from agent.store.summary_queue import SummaryQueue
+
+_FINDINGS_PER_RUN = 50
+# A frequent task that flaps, or prints something new each time, would otherwise keep the model loaded all day.
+_CHANGES_NARRATED_PER_DAY = 12
+
+
+@dataclass(frozen=True)
+class _Ending:
+    task: Task
+    run: Run
+    outcome: Outcome
+    summary: Summary
+    secrets: list[str]
+    now: datetime
+
+
+class Recorder:
+    def __init__(self, database: Database, config: Config, clock: Clock) -> None:
+        self._database, self._config, self._clock = database, config, clock
+        self._memories, self._notes, self._queue = MemoryStore(database), NoteStore(database), SummaryQueue(database)
+        self._lessons = Lessons(database, config, clock)
+        self._habits = Habits(database, config, clock)
+
+    def record(self, task: Task, run: Run, outcome: Outcome) -> Summary:
+        now, secrets = self._clock.now(), summaries.secrets_of(task, self._config)
+        outcome = summaries.redacted(outcome, secrets)
+        at = (run.finished_at or now).astimezone(self._config.zone)
+        summary = summaries.summarize(task, outcome, secrets, at)
+        if outcome.status != "skipped" or task.is_one_shot:
+            with self._database.transaction():
+                self._record(_Ending(task, run, outcome, summary, secrets, now))
+        return summary
+
+    def _record(self, ending: _Ending) -> None:
+        task, run, outcome = ending.task, ending.run, ending.outcome
+        before = notes_for(task, self._notes.get(task.id), ending.now)
+        if before.format > task.memory.version:
+            return  # the task was upgraded during this run, and its new code would misread what the old wrote
+        signature = summaries.signature(task, outcome)
+        policy = summaries.summary_policy(task, ending.now)
+        is_repeat = policy != "always" and signature == before.signature
+        notes, written = before, []
+        if task.memory.enabled:
+            if setting := self._habits.learn(task, run, outcome):
+                ending.summary.parameters.update(setting)
+            notes = notes_after(before, task, run, outcome, ending.now)
+            written = [
+                self._extend(ending, before) if is_repeat else self._add_summary(ending),
+                *self._add_findings(ending),
+            ]
+            if before.trouble and outcome.status == "succeeded":
+                written.append(self._lessons.recovered(task, run, before.trouble, outcome))
+        summary_id = written[0].id if written else None
+        notes = self._notes.save(task.id, notes.model_copy(update={"signature": signature, "summary_id": summary_id}))
+        if outcome.status != "skipped" and (
+            policy == "always" or (policy == "on_change" and not is_repeat and self._has_allowance(ending))
+        ):
+            limit = self._config.memory.summary_backlog
+            self._queue.add(run.id, task.id, summary_id, outcome.status in FAILURES, ending.now, limit)
+        if written:
+            trace.event(
+                "memory_written",
+                notes=notes.model_dump(mode="json", include={"version", "checkpoint", "step", "attention"}),
+                memories=[memory.model_dump(include={"id", "kind", "count", "text"}) for memory in written],
+            )
+
+    def _has_allowance(self, ending: _Ending) -> bool:
+        scope = Scope(task_id=ending.task.id, kinds=("summary",))
+        earlier = self._memories.newest(scope, limit=1, offset=_CHANGES_NARRATED_PER_DAY)
+        return not earlier or earlier[0].at < ending.now - timedelta(days=1)
+
+    def _add_summary(self, ending: _Ending) -> Memory:
+        text = summaries.memory_text(ending.task, ending.summary, None, ending.secrets)
+        draft = summaries.run_draft(
+            ending.task, ending.run, "summary", text, ending.summary.at, data=ending.summary.model_dump(mode="json")
+        )
+        return self._memories.add(draft, ending.now, ending.now + EMBED_DELAY)
+
+    def _extend(self, ending: _Ending, notes: TaskNotes) -> Memory:
+        memory = self._memories.find(notes.summary_id) if notes.summary_id else None
+        if memory is None:
+            return self._add_summary(ending)
+        self._memories.seen_again(memory.id, ending.summary.at)
+        self._memories.use([memory.id], ending.now)
+        has_new_figures = ending.outcome.status not in FAILURES and ending.outcome.result != notes.last_result
+        if has_new_figures and self._memories.history(memory.id)[-1].reason in ("created", "model"):
+            text = summaries.memory_text(ending.task, ending.summary, None, ending.secrets)
+            self._memories.refresh(memory.id, text, ending.summary.model_dump(mode="json"))
+        return self._memories.get(memory.id)
+
+    def _add_findings(self, ending: _Ending) -> list[Memory]:
+        found = []
+        for finding in list(dict.fromkeys(ending.outcome.report.findings))[-_FINDINGS_PER_RUN:]:
+            subject = f"finding {ending.task.id} {digest(normal(finding))}"
+            known = self._memories.about(subject)
+            if known and known.last_seen > ending.now - timedelta(hours=36):
+                self._memories.seen_again(known.id, ending.summary.at)
+                self._memories.use([known.id], ending.now)
+                found.append(self._memories.get(known.id))
+            else:
+                text = f"{ending.task.title}: {clip(finding, 2000)}"
+                draft = summaries.run_draft(
+                    ending.task, ending.run, "finding", text, ending.summary.at, subject=subject
+                )
+                found.append(self._memories.add(draft, ending.now, ending.now + EMBED_DELAY))
+        return found

@@ -1,0 +1,71 @@
+"""REST: store and search memories."""
+
+from datetime import datetime
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from agent.core.fields import Label, Moment, Strict, Text
+from agent.core.memory import Kind
+from agent.memory.hindsight import MAX_RESULTS
+from agent.server.access import Admin, Parts
+
+router = APIRouter(prefix="/api/v1")
+
+
+class Item(Strict):
+    text: Text
+    at: Moment | None = None
+    tags: list[Label] | None = Field(None, max_length=50)
+
+
+class Items(Strict):
+    items: list[Item] = Field(max_length=10_000)
+
+
+class Stored(BaseModel):
+    ids: list[int]
+
+
+class Question(Strict):
+    query: Text
+    k: int = Field(5, ge=1, le=MAX_RESULTS)
+    tags: list[Label] | None = Field(None, max_length=50, description="Only memories that have one of these")
+
+
+class Result(BaseModel):
+    id: int
+    text: str
+    score: float
+    kind: Kind
+    at: datetime
+    source: str
+    tags: list[str]
+
+
+class Results(BaseModel):
+    results: list[Result]
+
+
+@router.post("/memories")
+def store(body: Items, hearth: Parts, _: Admin) -> Stored:
+    """All or nothing. Each text is kept verbatim as a memory of its own, and can be found once this returns."""
+    with hearth.database.transaction():
+        ids = [hearth.hindsight.retain(item.text, at=item.at, tags=item.tags or ()).id for item in body.items]
+    hearth.hindsight.indexer.catch_up(len(ids))
+    return Stored(ids=ids)
+
+
+@router.post("/recall")
+def recall(body: Question, hearth: Parts, caller: Admin) -> Results:
+    found = hearth.hindsight.recall(body.query, k=body.k, tags=body.tags or (), user=caller.user, wait=True)
+    return Results(
+        results=[
+            Result(
+                **item.memory.model_dump(include={"id", "text", "kind", "source", "tags"}),
+                at=item.memory.at.astimezone(hearth.config.zone),
+                score=round(item.score, 4),
+            )
+            for item in found
+        ]
+    )

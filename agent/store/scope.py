@@ -1,0 +1,33 @@
+"""A Scope as SQL."""
+
+import json
+from typing import Any
+
+from agent.core.memory import POOLS, Scope
+from agent.store.terms import fold
+
+
+def conditions(scope: Scope) -> tuple[str, dict[str, Any]]:
+    """A WHERE clause on `memories m`, and its bindings."""
+    start, end = scope.period or (None, None)
+    clauses = {
+        "(m.user IS NULL OR m.user = :user)": not scope.all_users,
+        "NOT m.private": not scope.private,
+        "m.id IN (SELECT memory_id FROM memory_tags WHERE tag IN (SELECT value FROM json_each(:tags)))": scope.tags,
+        # The unary plus keeps SQLite on the narrower index of the task.
+        f"{'+' if scope.task_id else ''}m.kind IN (SELECT value FROM json_each(:kinds))": scope.kinds,
+        "+m.pool IN (SELECT value FROM json_each(:pools))": scope.pools != POOLS,
+        "m.task_id = :task_id": scope.task_id,
+        "m.task_id IS NOT :other_than_task": scope.other_than_task,
+        "m.last_seen >= :start AND m.at < :end": scope.period,
+    }
+    return " AND ".join(clause for clause, applies in clauses.items() if applies) or "TRUE", {
+        "user": scope.user,
+        "tags": json.dumps([fold(tag) for tag in scope.tags]),
+        "kinds": json.dumps(scope.kinds),
+        "pools": json.dumps(scope.pools),
+        "task_id": scope.task_id,
+        "other_than_task": scope.other_than_task,
+        "start": start,
+        "end": end,
+    }
