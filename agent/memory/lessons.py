@@ -25,7 +25,7 @@ _BOILERPLATE = set(
 _OPTIONS = ("timeout", "retries", "trigger")
 
 
-class _Lesson(BaseModel):
+class Lesson(BaseModel):
     cause: str
     advice: str | None = None
     recovery: str | None = None
@@ -114,11 +114,11 @@ class Lessons:
     def _subject(self, task: Task, cause: str) -> str:
         return f"lesson {task.id} {digest(steady_part(cause))}"
 
-    def _known(self, task: Task, cause: str) -> _Lesson:
+    def _known(self, task: Task, cause: str) -> Lesson:
         known = self._memories.about(self._subject(task, cause))
-        return _Lesson.model_validate(known.data) if known else _Lesson(cause=cause)
+        return Lesson.model_validate(known.data) if known else Lesson(cause=cause)
 
-    def _save(self, task: Task, run: Run, lesson: _Lesson, evidence: str = "") -> Memory:
+    def _save(self, task: Task, run: Run, lesson: Lesson, evidence: str = "") -> Memory:
         now, subject = self._clock.now(), self._subject(task, lesson.cause)
         name = subject_of(task, secrets_of(task, self._config))
         by_code = [say(task.language, "memory.lesson", task=name, cause=clip(lesson.cause, 300)), lesson.recovery]
@@ -131,7 +131,7 @@ class Lessons:
             fields = {"subject": subject, "data": lesson.model_dump(), "evidence": evidence}
             return self._memories.add(run_draft(task, run, "lesson", text, now, **fields), now, later)
         self._memories.seen_again(known.id, now)
-        is_news = lesson.gist != _Lesson.model_validate(known.data).gist
+        is_news = lesson.gist != Lesson.model_validate(known.data).gist
         if not is_news or self._memories.history(known.id)[-1].reason not in ("created", "learned"):
             return known
         return self._memories.revise(
