@@ -34,6 +34,13 @@ class Entry:
         """A file that remembers that the hub refused this model."""
         return folder / f"{self.name}.refused"
 
+    def state(self, folder: Path) -> str:
+        if self.path(folder).exists():
+            return "downloaded"
+        if any(self.scratch(folder).glob("*")):
+            return "partly downloaded"
+        return "refused by the hub" if self.refusal(folder).exists() else "not downloaded"
+
 
 @cache
 def catalogue() -> dict[str, Entry]:

@@ -5,7 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from agent.core.errors import HearthError
+
 WorkerState = Literal["ready", "loading", "unloaded", "off", "failed"]
+
+
+class TooLongError(HearthError):
+    """The prompt does not fit the model's context."""
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from typing import Literal
 
 import llama_cpp
 
-from agent.core.errors import HearthError
-from agent.llm.interface import Completion, Request, Usage
+from agent.llm.interface import Completion, Request, TooLongError, Usage
 from agent.llm.messages import ModelSettings, Reading, Wrote
 from agent.llm.workers.loading import BATCH, load
 from agent.llm.workers.prefixes import PrefixFiles
@@ -31,7 +30,7 @@ class Engine:
         prompt = (prefix or vocabulary.opening) + vocabulary.turns(request.messages) + vocabulary.invitation
         room = self._sequences.capacity - len(prompt)
         if room < 1:
-            raise HearthError(
+            raise TooLongError(
                 f"The prompt is {len(prompt)} tokens, and the model's context holds {self._sequences.capacity}. "
                 "Shorten it, or raise model.context."
             )

@@ -1,0 +1,64 @@
+"""Tells what a user states from what they ask, order or merely say."""
+
+import re
+
+_PASTE_CHARACTERS, _LONGEST = 800, 240
+_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?=[^\s.!?]))+[.!?。！？]*")
+_OPENER = re.compile(
+    r"(?:(?:hi|hello|hey|thanks|thank you|ok(?:ay)?|oh|well|so|and|also|by the way|btw|fyi|actually|yes|no|please|hearth"
+    r"|good (?:morning|evening|afternoon))\b\W*|(?:你好|您好|嗨|谢谢|好的|对了|另外|顺便说一下|其实|请)\W*)+",
+    re.IGNORECASE,
+)
+_QUESTION = re.compile(
+    r"^(?:what|why|how|when|where|who|whose|which|is|are|was|were|did|does|do (?:i|you|we)|has|have (?:i|you|we)|can|could"
+    r"|would|will|should|any)\b|[?？]$|[吗呢]\W*$|什么|为何|怎么|怎样|如何|哪|谁|多少|几[点个次]|是否|有没有|是不是",
+    re.IGNORECASE,
+)
+_POLITE_ORDER = re.compile(
+    r"^(?:(?:can|could|would|will) (?:you|u|we)|how about|what about|why don't you|is it possible|any chance|are you able)\b"
+    r"(?! (?:please )?(?:tell|explain|show|list|say|describe|summari[sz]e|read|look)\b)|[能可][^，。]{0,4}[帮给替]我|能不能|可不可以|能否",
+    re.IGNORECASE,
+)
+_ASKS_TO_BE_TOLD = re.compile(
+    r"^(?:tell me (?:about|what|why|how|the|which|where)|explain|describe|list|show|summari[sz]e|read|look|search|find)\b"
+    r"|^(?:告诉我|解释|列出|总结|查看?|看看)",
+    re.IGNORECASE,
+)
+_STATES = re.compile(
+    r"^(?:i(?:'m|'ve)?|we(?:'re|'ve)?|my|our)\b(?!'d like| (?:need|want|would like|wonder|wish|have a question|see|understand)\b)"
+    r"|^(?:the|[A-Z]\w+(?:'s)?) .*\b(?:is|are|has|have|lives?|runs?|uses?|likes?|prefers?|works?|comes?|goes)\b"
+    r"|^(?:我|咱)(?!们?(?:想|要|需要|明白|知道))|^[^你您帮给把]{1,12}[是在叫]",
+    re.IGNORECASE,
+)
+_PASSING = re.compile(
+    r"^(?:i(?:'m| am) (?:fine|good|ok(?:ay)?|well|back|here|sorry|great|just)|you|it|that|this|there|tell|write|give|make|say)\b"
+    r"|\b(?:thanks?|hello)\b|^[这那它]",
+    re.IGNORECASE,
+)
+
+
+def _sentences(text: str) -> list[str]:
+    found = (sentence.strip() for sentence in _SENTENCE.findall(text))
+    bare = (sentence[opener.end() :] if (opener := _OPENER.match(sentence)) else sentence for sentence in found)
+    return list(filter(None, bare))
+
+
+def statements(message: str) -> list[str]:
+    """The sentences that may be facts about the user or their home. A paste is someone else's words, and has none."""
+    if len(message) > _PASTE_CHARACTERS or "```" in message or message.count("\n") > 4:
+        return []
+    return [
+        sentence
+        for sentence in _sentences(message)
+        if len(sentence) <= _LONGEST
+        and _STATES.search(sentence)
+        and not (_QUESTION.search(sentence) or _PASSING.search(sentence))
+    ]
+
+
+def only_asks(message: str) -> bool:
+    """Whether the user wants to be told something, and wants nothing done."""
+    sentences = _sentences(message)
+    asks = [bool(_QUESTION.search(sentence) or _ASKS_TO_BE_TOLD.search(sentence)) for sentence in sentences]
+    rest_states = all(asked or _STATES.search(sentence) for sentence, asked in zip(sentences, asks, strict=True))
+    return any(asks) and rest_states and not any(map(_POLITE_ORDER.search, sentences))

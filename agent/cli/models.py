@@ -1,0 +1,114 @@
+"""hearth models"""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import tomlkit
+import typer
+
+from agent.cli.output import Json, print_json, print_table
+from agent.core.config import load_config
+from agent.core.errors import HearthError, NotFoundError
+from agent.core.files import read_text, write_private
+from agent.core.home import Home
+from agent.core.secrets import redact
+from agent.llm.catalogue import catalogue, entry_named
+from agent.llm.factory import is_off, is_url
+from agent.llm.pull import progress_bar, pull, remove
+from agent.llm.weights import STANDING_IN, Weights, default_entry, pull_default
+
+app = typer.Typer(help="List, download, choose and remove models.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_models(as_json: Json = False) -> None:
+    """Show the catalogue, what is downloaded, and which model is chosen."""
+    home = Home.from_environment()
+    choice = load_config(home.config).model.name
+    weights = Weights(choice, home.models)
+    chosen = weights.name if weights.entry else redact(choice or "")
+    rows = [
+        asdict(entry) | {"state": entry.state(home.models), "chosen": entry.name == chosen}
+        for entry in catalogue().values()
+    ]
+    if as_json:
+        print_json({"models": rows, "chosen": chosen, "note": weights.note, "folder": home.models})
+        return
+    print_table(
+        ("", "Name", "State", "Download", "RAM", "Licence", "About"),
+        (
+            (
+                "*" * row["chosen"],
+                *(row["name"], row["state"], f"{row['download_bytes'] / 1e9:.1f} GB", f"{row['ram_gb']} GB"),
+                *(row["licence"], row["about"]),
+            )
+            for row in rows
+        ),
+    )
+    print(f"\nChosen: {chosen}. {weights.note}".rstrip())
+
+
+@app.command("pull")
+def pull_model(
+    name: Annotated[str | None, typer.Argument(help="By default, the chosen model.")] = None, as_json: Json = False
+) -> None:
+    """Download a catalogue model, or resume its download."""
+    home = Home.from_environment()
+    name = name or load_config(home.config).model.name
+    with progress_bar() as show:
+        path = pull(entry_named(name), home.models, show) if name else pull_default(home.models, show)
+    if as_json:
+        print_json({"name": path.stem, "path": path})
+        return
+    print(f"{path.stem} is in {path}.")
+    if not name and Weights(None, home.models).note:
+        print(STANDING_IN)
+
+
+@app.command("use")
+def use_model(
+    name: Annotated[str, typer.Argument(help="A catalogue name, a GGUF file, a server's URL, none, or default.")],
+) -> None:
+    """Choose the model, in config.toml."""
+    home = Home.from_environment()
+    home.create()
+    load_config(home.config)  # names the fault in a file that can't be edited safely
+    choice = _checked(name.strip())
+    document = tomlkit.parse(read_text(home.config) if home.config.exists() else "")
+    section = document.setdefault(next((key for key in document if key.lower() == "model"), "model"), tomlkit.table())
+    key = next((key for key in section if key.lower() == "name"), "name")
+    if choice:
+        section[key] = choice
+    else:
+        section.pop(key, None)
+    write_private(home.config.resolve(), tomlkit.dumps(document))
+    print(f"Hearth will use {redact(choice or default_entry(home.models).name)} from its next start.")
+
+
+@app.command("remove")
+def remove_model(name: str) -> None:
+    """Delete a catalogue model's weights, or its unfinished download."""
+    home, entry = Home.from_environment(), entry_named(name)
+    if not (freed := remove(entry, home.models)):
+        raise NotFoundError(f"{entry.name} is not downloaded.")
+    print(f"Removed {entry.name}, freeing {freed / 1e9:.1f} GB.")
+    if Weights(load_config(home.config).model.name, home.models).entry == entry:
+        print("It is the chosen model, so it will be fetched again unless you choose another.", file=sys.stderr)
+
+
+def _checked(name: str) -> str | None:
+    if name.lower() == "default":
+        return None
+    if is_url(name):
+        return name
+    if is_off(name) or name.lower() in catalogue():
+        return name.lower()
+    path = Path(name).expanduser().absolute()
+    if not path.is_file():
+        raise NotFoundError(f"There is no file {path}, and no model of that name among {', '.join(catalogue())}.")
+    with path.open("rb") as file:
+        if file.read(4) != b"GGUF":
+            raise HearthError(f"{path} is not a GGUF file.")
+    return str(path)
