@@ -101,6 +101,16 @@ class AlertStore:
             )
         )
 
+    def last_events(self, task_ids: list[str], limit: int = 5) -> list[tuple[datetime, str]]:
+        """The latest distinct results of runs that had something to tell, newest first."""
+        rows = self._db.rows(
+            """SELECT max(finished_at) AS at, result FROM runs
+               WHERE task_id IN (SELECT value FROM json_each(?)) AND finished_at IS NOT NULL AND NOT uneventful
+               GROUP BY result ORDER BY at DESC LIMIT ?""",
+            [json.dumps(task_ids), limit],
+        )
+        return [(moment(row["at"]), row["result"]) for row in rows]
+
     def waiting(self, before: datetime) -> list[Waiting]:
         """Active recurring tasks that, since `before`, have not succeeded, been edited or had a run put under way."""
         rows = self._db.rows(

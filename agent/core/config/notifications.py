@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
+from agent.core.actions import listed
 from agent.core.fields import Label, Strict, fold_case
 from agent.core.triggers import LocalTime
 
@@ -35,7 +36,7 @@ class NotificationsConfig(Strict):
     channels: dict[ChannelName, Annotated[SecretStr, AfterValidator(_check_url)]] = Field(
         {}, description="An Apprise URL for each name"
     )
-    default: Annotated[list[ChannelName], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] | None = Field(
+    default: Annotated[list[ChannelName], BeforeValidator(listed)] | None = Field(
         None, description="Where a notice goes when its task names no channel; by default, to all of `channels`"
     )
     quiet_hours: Annotated[tuple[LocalTime, LocalTime], BeforeValidator(_split_hours)] | None = None

@@ -46,6 +46,8 @@ class Alerts:
         elif run.status in FAILURES:
             self._failed(task, run, outcome)
         else:
+            if task.is_one_shot and not outcome.notice:
+                self._tell(task, run, self._say(task, "skipped", cause=outcome.result), "alert")
             return
         self._count_oom_kills(task, run)
         if task.ping:
@@ -103,7 +105,7 @@ class Alerts:
             self._tell(task, run, text, "recovery")
 
     def _failed(self, task: Task, run: Run, outcome: Outcome) -> None:
-        now, history, kind = self._clock.now(), self._history(task, run), signature(outcome)
+        now, history, kind = self._clock.now(), self._history(task, run), signature(task.action, outcome)
         trouble = self._store.find(f"runs:{task.id}")
         if trouble:
             trouble.failures, trouble.last_at = trouble.failures + 1, now

@@ -13,7 +13,7 @@ from agent.core.files import file_lock
 from agent.core.loop import Loop
 from agent.language.wording import say
 from agent.store.database import Database
-from agent.store.outbox import Notice, Outbox, Ping
+from agent.store.outbox import Notice, NoticeState, Outbox, Ping
 from agent.tasks.delivery import channels
 
 log = logging.getLogger(__name__)
@@ -112,7 +112,7 @@ class Delivery:
                 self._outbox.settle(notice.id, "sent" if notice.sent_to else "local")
             elif notice.id in errors and notice.is_due(now, now + _LONGEST_WAIT):
                 wait = min(_FIRST_WAIT * 2 ** min(notice.attempts, 10), _LONGEST_WAIT)
-                state = "pending" if notice.attempts + 1 < _MOST_ATTEMPTS else "failed"
+                state: NoticeState = "pending" if notice.attempts + 1 < _MOST_ATTEMPTS else "failed"
                 self._outbox.settle(notice.id, state, errors[notice.id], self._clock.now() + wait)
 
     def _drain(self, name: str, queue: list[Notice]) -> dict[int, str]:

@@ -1,0 +1,43 @@
+"""The backup's own process: a Job on standard input, a Result on standard output.
+
+It keeps a long list of files out of the daemon's memory, and a dead mount out of its threads.
+"""
+
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+
+from agent.actions.backup.job import BackupJob
+from agent.actions.backup.state import Job, Result
+from agent.actions.patience import expand, patiently
+from agent.core.actions import is_local
+from agent.core.errors import UnavailableError
+
+_HUNG_SECONDS = 120
+"""Time enough for a sleeping NAS to spin up."""
+
+
+def watch_mounts(job: Job, patience: float = _HUNG_SECONDS) -> None:
+    """Returns, having said so, once the source or the destination stops answering."""
+    paths = [path for path in (job.action.source, job.action.destination) if is_local(path)]
+    try:
+        while True:
+            for path in paths:
+                with suppress(OSError):
+                    patiently(path, partial(os.statvfs, expand(path)), patience, job.language)
+            time.sleep(patience / 8)
+    except UnavailableError as error:
+        print(Result(succeeded=False, text=str(error), hung=True).model_dump_json(), flush=True)
+
+
+def main() -> None:
+    job = Job.model_validate_json(sys.stdin.buffer.read())
+    threading.Thread(target=watch_mounts, args=[job], daemon=True).start()
+    print(BackupJob(job).run().model_dump_json(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""Finds the series and the version that a person means."""
+
+from agent.actions.backup.series import Series, Version, open_place
+from agent.actions.backup.state import State
+from agent.core.actions import Backup, check_destination
+from agent.core.errors import HearthError, NotFoundError
+from agent.core.task import Task
+from agent.store.tasks import TaskStore
+
+
+def series_of(task: Task, tasks: TaskStore) -> list[Series]:
+    """The task's present series, then those of its earlier sources and destinations."""
+    if not isinstance(task.action, Backup):
+        raise HearthError(f"The task {task.id!r} is not a backup.")
+    state = State.model_validate(tasks.action_state(task.id))
+    present = state.series(task.id, task.action.source, task.action.destination)
+    earlier = [Series(open_place(address)) for address in reversed(state.known) if address != present.place.address]
+    return [present, *earlier]
+
+
+def series_at(address: str) -> list[Series]:
+    """The series at this address or directly under it. Needs no database, so it works on a new machine."""
+    try:
+        place = open_place(check_destination(address))
+    except ValueError as error:
+        raise HearthError(f"{address}: {error}.") from None
+    if (series := Series(place)).marker:
+        return [series]
+    if found := [series for name in place.names() if (series := Series(place.child(name))).marker]:
+        return found
+    raise NotFoundError(f"There is no backup by Hearth at {address}. Is it mounted?")
+
+
+def pick_version(series: Series, name: str | None) -> Version:
+    """The newest version whose name starts with `name`, so that a date is enough."""
+    if not series.marker:
+        raise NotFoundError(f"There is no backup at {series.place.address}. Has the task run, and is its disk mounted?")
+    versions = series.versions()
+    matching = [v for v in versions if v.name == name] or [v for v in versions if v.name.startswith(name or "")]
+    if not matching:
+        known = f"The newest is {versions[-1].name}." if versions else "No backup has finished there yet."
+        raise NotFoundError(f"{series.place.address} has no version{f' {name}' if name else ''}. {known}")
+    return matching[-1]

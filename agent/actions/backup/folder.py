@@ -1,0 +1,146 @@
+"""A destination that is a folder or a mount, filled by rsync."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agent.actions.backup.place import Sent, run_tool, tool_failure
+from agent.actions.backup.source import digest
+
+_VANISHED = 24
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path, self.address = path, str(path)
+
+    def child(self, name: str) -> "Folder":
+        return Folder(self.path / name)
+
+    def stored(self, path: str) -> str:
+        return path
+
+    def has_links(self) -> bool:
+        """Some network file systems accept a hard link and make a copy."""
+        with tempfile.TemporaryDirectory(prefix=".probe", dir=self.path) as name:
+            file, hard, soft = (Path(name, kind) for kind in ("file", "hard", "soft"))
+            file.touch()
+            try:
+                os.link(file, hard)
+                soft.symlink_to("file")
+            except OSError:
+                return False
+            return file.samefile(hard)
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            return (self.path / name).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def read_all(self, suffix: str) -> bytes:
+        # A Mac that browses the share leaves a "._name" beside each file.
+        return b"".join(self.read(name) or b"" for name in self.names() if name.endswith(suffix) and name[0] != ".")
+
+    def write(self, name: str, data: bytes) -> None:
+        path = self.path / f"{name}.partial"
+        path.parent.mkdir(exist_ok=True)
+        with path.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        path.replace(self.path / name)
+
+    def rename(self, name: str, new_name: str) -> None:
+        (self.path / name).rename(self.path / new_name)
+
+    def names(self) -> list[str]:
+        return sorted(child.name for child in self.path.iterdir()) if self.path.is_dir() else []
+
+    def sizes(self) -> dict[str, int]:
+        return {str(path.relative_to(self.path)): path.lstat().st_size for path in self.files()}
+
+    def files(self) -> Iterator[Path]:
+        """Everything but folders."""
+        for folder, folders, files in os.walk(self.path, onerror=_raise_unless_missing):
+            yield from (Path(folder, name) for name in files)
+            yield from (Path(folder, name) for name in folders if Path(folder, name).is_symlink())
+
+    def digests(self, paths: Collection[str], *, thorough: bool = False) -> dict[str, str]:
+        found = {}
+        for path in paths:
+            with suppress(OSError):
+                found[path] = digest(self.path / path, from_disk=True)
+        return found
+
+    def send(self, root: Path, paths: Collection[str]) -> Sent:
+        self.make_folders({str(Path(path).parent) for path in paths})
+        options = (
+            "--from0 --files-from=- --no-implied-dirs --ignore-missing-args --ignore-times --sparse --stats --no-h"
+        )
+        # The "./" keeps rsync from reading a name that starts with # or ; as a comment.
+        listing = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)
+        done = run_tool(["rsync", *options.split(), "--", f"{root}/", f"{self.path}/"], listing)
+        if done.returncode not in (0, _VANISHED):
+            raise tool_failure("rsync", done.returncode, done.stderr.decode(errors="replace").splitlines())
+        self.flush()
+        figures = dict(re.findall(rb"(files transferred|transferred file size): (\d+)", done.stdout))
+        return Sent(int(figures.get(b"files transferred", 0)), int(figures.get(b"transferred file size", 0)))
+
+    def flush(self) -> None:
+        """A network mount may report a full disk only now, and a power cut must not find a version half written."""
+        if (done := run_tool(["sync", "-f", self.address])).returncode:
+            raise tool_failure("sync", done.returncode, [done.stderr.decode(errors="replace")])
+
+    def fetch(self, paths: Collection[str], target: Path) -> None:
+        for path in paths:
+            if (self.path / path).is_file() and os.access(self.path / path, os.R_OK):
+                (target / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(self.path / path, target / path)
+
+    def move(self, paths: Collection[str], to: str) -> None:
+        for path in paths:
+            Path(to, path).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / path).replace(Path(to, path))
+
+    def move_all(self, to: str) -> None:
+        if Path(to).exists():
+            self.move(self.sizes(), to)
+        elif self.path.exists():
+            self.path.rename(to)
+
+    def delete(self, paths: Collection[str]) -> None:
+        for path in paths:
+            (self.path / path).unlink(missing_ok=True)
+
+    def make_folders(self, paths: Collection[str]) -> None:
+        for path in paths:
+            (self.path / path).mkdir(parents=True, exist_ok=True)
+
+    def remove_empty_folders(self) -> None:
+        for folder, _, files in os.walk(self.path, topdown=False):
+            if not files and not any(Path(folder).iterdir()):
+                Path(folder).rmdir()
+
+    def unlock(self) -> None:
+        """A copy of a read-only folder is read-only too. Files are left alone: other versions share their modes."""
+        waiting = [self.path] if self.path.is_dir() and not self.path.is_symlink() else []
+        while waiting:
+            if not os.access(folder := waiting.pop(), os.R_OK | os.W_OK | os.X_OK):
+                folder.chmod(0o700)
+            with os.scandir(folder) as children:
+                waiting += (Path(child) for child in children if child.is_dir(follow_symlinks=False))
+
+    def purge(self) -> None:
+        if self.path.exists():
+            self.unlock()
+            shutil.rmtree(self.path)
+
+
+def _raise_unless_missing(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError):
+        raise error
