@@ -1,7 +1,7 @@
 """Works a Home Assistant device, and reads its state back."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from agent.actions import Lane
 from agent.actions.context import RunContext
@@ -12,9 +12,9 @@ from agent.core.fields import Language
 from agent.core.run import Outcome
 from agent.homeassistant.client import HomeAssistant
 from agent.homeassistant.entities import Entity, House, domain_of
-from agent.homeassistant.services import OFF_STATES, READ_BACK, SERVICES, Call, concrete_service
+from agent.homeassistant.services import NUMERIC_FIELDS, OFF_STATES, READ_BACK, SERVICES, Call, Data, concrete_service
 from agent.language.describe import listed
-from agent.language.devices import quantity, state_word
+from agent.language.devices import quantity, sentences, state_word
 from agent.language.wording import say
 from agent.store.rules import Switchings
 
@@ -44,6 +44,7 @@ def check(action: HomeAssistantCall, config: Config) -> None:
             raise HearthError(f"{entity.id!r} is not an entity id, such as light.desk_lamp.")
         if known := concrete_service(service, entity):
             refused = action.data.keys() - set(SERVICES[known].fields)
+            _check_values(known, action.data)
         elif settings and service in settings.extra_services:
             refused = action.data.keys() & _TARGET_FIELDS
         else:
@@ -56,6 +57,14 @@ def check(action: HomeAssistantCall, config: Config) -> None:
             raise HearthError(f"{service} may not be given {', '.join(sorted(refused))}.")
         if entity.domain in ("lock", "alarm_control_panel"):
             check_allowed(entity, House(), config, "en")
+
+
+def _check_values(service: str, data: Data) -> None:
+    if SERVICES[service].verb == "set" and not data:
+        raise HearthError(f"{service} needs data: {' or '.join(SERVICES[service].fields)}.")
+    for name in data.keys() & NUMERIC_FIELDS:
+        if not isinstance(data[name], int | float) or isinstance(data[name], bool):
+            raise HearthError(f"data.{name} must be a number.")
 
 
 def check_allowed(entity: Entity, house: House, config: Config, language: Language) -> None:
@@ -91,7 +100,7 @@ def run(action: HomeAssistantCall, context: RunContext) -> Outcome:
         except HearthError as error:
             failures.append(str(error))
     lines = list(dict.fromkeys(failures + results))
-    return Outcome("failed" if failures else "succeeded", " ".join(lines), "\n".join(lines))
+    return Outcome("failed" if failures else "succeeded", sentences(lines, context.task.language), "\n".join(lines))
 
 
 def _usable(entity_id: str, house: House, context: RunContext) -> Entity:
@@ -117,7 +126,8 @@ def _read_back(call: Call, client: HomeAssistant, sent: float, context: RunConte
     must_arrive = bool(house.guarded_by(entity))
     if call.is_under_way(entity):
         entity = wait(lambda entity: not call.is_under_way(entity), _TRAVEL_SECONDS if must_arrive else _GLANCE_SECONDS)
-    reading = describe_state(entity, house, context.task.language, call)
+    levels = [READ_BACK[name][0] for name in call.data if name in READ_BACK and not call.is_under_way(entity)]
+    reading = describe_state(entity, house, context.task.language, levels)
     if not call.has_worked(entity) and (must_arrive or not call.is_under_way(entity)):
         raise HearthError(context.say("devices.no_effect", reading=reading))
     if call.known is None:
@@ -129,14 +139,13 @@ def _read_back(call: Call, client: HomeAssistant, sent: float, context: RunConte
     return reading
 
 
-def describe_state(entity: Entity, house: House, language: Language, call: Call | None = None) -> str:
-    """Such as "Desk Lamp is on, at 50%.", with the levels that `call` set."""
+def describe_state(entity: Entity, house: House, language: Language, attributes: Iterable[str] = ()) -> str:
+    """Such as "Desk Lamp is on, set to 50%", with those of the `attributes` that it has."""
     if (number := entity.number()) is not None:
         return say(language, "devices.reads", device=entity.name, reading=quantity(number, house.unit(entity)))
     state = state_word(entity.state, language, entity.sensed_class)
-    attributes = [READ_BACK[name][0] for name in call.data if name in READ_BACK] if call else []
     levels = [_level(entity, attribute, house) for attribute in attributes if entity.value(attribute) is not None]
-    if not levels or (call and call.is_under_way(entity)):
+    if not levels:
         return say(language, "devices.state", device=entity.name, state=state)
     return say(language, "devices.state_at", device=entity.name, state=state, levels=listed(levels, language))
 

@@ -70,13 +70,14 @@ SERVICES = {
 }
 ANY_DOMAIN = ("homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle")
 _SAME_AS = {"turn_on": "open", "turn_off": "close"}
+_TEMPERATURES = ("temperature", "target_temp_low", "target_temp_high")
+NUMERIC_FIELDS = {"brightness", "brightness_pct", "position", "percentage", "humidity", *_TEMPERATURES}
 # For each field that can be read back: the attribute that shows it, and the scale from the one to the other.
 READ_BACK: dict[str, tuple[str, float]] = {
     "brightness": ("brightness", 1),
     "brightness_pct": ("brightness", 2.55),
     "position": ("current_position", 1),
-    **{name: (name, 1) for name in ("percentage", "humidity", "temperature", "target_temp_low", "target_temp_high")},
-    **{name: (name, 1) for name in ("preset_mode", "fan_mode", "effect")},
+    **{name: (name, 1) for name in ("percentage", "humidity", "preset_mode", "fan_mode", "effect", *_TEMPERATURES)},
 }
 
 
@@ -147,11 +148,11 @@ class Call:
 
 def _shows(entity: Entity, name: str, wanted: JsonValue) -> bool:
     attribute, scale = READ_BACK[name]
-    if (number := entity.number(attribute)) is None:
-        return entity.value(attribute) == wanted
+    if (number := entity.number(attribute)) is None or not isinstance(wanted, int | float):
+        return entity.value(attribute) == str(wanted)
     # Devices round to their own steps: a three-speed fan takes 50 % as 66.
-    if "temp" in name:
+    if name in _TEMPERATURES:
         slack = (entity.number("target_temp_step") or 0.5) / 2
     else:
         slack = max(3, (entity.number(f"{attribute}_step") or 0) - 1)
-    return abs(number - float(str(wanted)) * scale) <= slack
+    return abs(number - wanted * scale) <= slack

@@ -1,5 +1,7 @@
 """Device readings and states in words."""
 
+from collections.abc import Iterable
+
 from agent.core.fields import Language
 from agent.language.wording import phrases
 
@@ -7,6 +9,10 @@ from agent.language.wording import phrases
 def quantity(number: float, unit: str | None) -> str:
     figure = f"{number:.2f}".rstrip("0").rstrip(".")
     return f"{figure}{unit}" if unit and unit[0] in "%°" else f"{figure} {unit or ''}".strip()
+
+
+def sentences(lines: Iterable[str], language: Language) -> str:
+    return (" " if language == "en" else "").join(lines)
 
 
 def state_word(state: str, language: Language, device_class: str | None = None) -> str:

@@ -73,6 +73,7 @@ class Rules:
         self._latest = dict(home_assistant.house().entities)
         self._link_reported: str | None = None
         home_assistant.watch(self._on_change)
+        tasks.listeners.append(self._loop.wake)
 
     def start(self) -> None:
         self._loop.start()

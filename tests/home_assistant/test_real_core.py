@@ -1,0 +1,240 @@
+"""Hearth and a real Home Assistant Core, each talking to the other. Run by scripts/test-home-assistant."""
+
+import json
+
+import pytest
+import tomlkit
+
+from scripts.benchmarks.daemon import NO_MODELS, Daemon, eventually
+from tests.home_assistant.real_core import URL, Core
+
+pytestmark = pytest.mark.home_assistant
+
+AC, PLUG, LAMP = "climate.living_room_ac", "switch.fan_plug", "light.desk_lamp"
+PORT = "8420"  # fixed by the rest_command in core/configuration.yaml
+
+
+@pytest.fixture(scope="module")
+def core(tmp_path_factory):
+    core = Core(tmp_path_factory.mktemp("core"))
+    core.start()
+    core.expose("switch.ac", "climate.hvac", "climate.ecobee", "climate.heatpump", exposed=False)
+    core.expose("script.bedtime", "lock.front_door", "lock.kitchen_door", "lock.poorly_installed_door")
+    core.expose("alarm_control_panel.security", "valve.orchard")
+    yield core
+    core.stop()
+
+
+@pytest.fixture(scope="module")
+def server(core, tmp_path_factory):
+    allowed = ["lock.front_door", "lock.poorly_installed_door", "alarm_control_panel.security"]
+    settings = {"url": URL, "token": core.token, "cooldown": 0, "allow_guarded": allowed}
+    section = tomlkit.dumps({"home_assistant": settings})
+    server = Daemon(tmp_path_factory.mktemp("hearth") / "home", NO_MODELS + section).start("--port", PORT)
+    yield server
+    server.stop()
+
+
+@pytest.fixture(autouse=True)
+def fresh_start(core, server):
+    eventually(lambda: link_state(server) == "connected")
+    for task in server.get("/api/v1/tasks")["tasks"]:
+        server.api.delete(f"/api/v1/tasks/{task['id']}")
+    set_temperature(core, 22)
+    core.call("input_boolean.turn_on", ["input_boolean.sensor_online", "input_boolean.plug_online"])
+    core.call("homeassistant.turn_off", [AC, PLUG, LAMP])
+
+
+@pytest.fixture(scope="module")
+def voice(core, server):
+    """Says a sentence to Hearth through each of Home Assistant's integrations, added by its config flow."""
+    token = new_token(server, "satellite", "--role", "chat")
+    ollama = set_up(core, "flow", "ollama", {"url": server.url, "api_key": token})["result"]["entry_id"]
+    set_up(core, "subentries/flow", [ollama, "conversation"], {"name": "Hearth", "model": "hearth"})
+    set_up(core, "flow", "llama_cpp", {"base_url": f"{server.url}/v1", "api_key": token}, {"chat_model": "hearth"})
+    conversations = {}
+
+    def say(text, integration="ollama"):
+        fields = {"conversation_id": conversations[integration]} if integration in conversations else {}
+        reply = core.post(
+            "/api/conversation/process", text=text, agent_id=eventually(lambda: agent_of(core, integration)), **fields
+        )
+        conversations[integration] = reply["conversation_id"]
+        return reply["response"]["speech"]["plain"]["speech"]
+
+    return say
+
+
+def set_up(core, kind, handler, *forms):
+    flows = f"/api/config/config_entries/{kind}"
+    step = core.post(flows, handler=handler)
+    for form in forms:
+        step = core.post(f"{flows}/{step['flow_id']}", **form)
+    assert step["type"] == "create_entry", step
+    return step
+
+
+def agent_of(core, integration):
+    owned = [
+        entry["entity_id"] for entry in core.command("config/entity_registry/list") if entry["platform"] == integration
+    ]
+    return next((entity for entity in owned if core.entity(entity).get("state") not in (None, "unavailable")), None)
+
+
+def new_token(server, *arguments):
+    done = server.cli("token", "add", *arguments, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)["token"]
+
+
+def link_state(server):
+    return json.loads(server.cli("status", "--json").stdout)["home_assistant"]["state"]
+
+
+def set_temperature(core, degrees):
+    core.call("input_number.set_value", "input_number.temperature", value=degrees)
+
+
+def rules(server):
+    return [task for task in server.get("/api/v1/tasks")["tasks"] if task["trigger"]["type"] == "state"]
+
+
+def add_task(server, trigger, action, **fields):
+    return server.post("/api/v1/tasks", {"trigger": trigger, "action": action, **fields})["id"]
+
+
+def let_rules_catch_up(core, server):
+    """Changes are judged in order, so once a later one has fired a rule, the earlier ones have had their chance."""
+    core.call("light.turn_off", "light.bed_light")
+    eventually(lambda: "is off" in server.say("is the bed light on?"))
+    trigger = {"type": "state", "entity": "light.bed_light", "to": "on", "for": 0.1}
+    marker = add_task(server, trigger, {"type": "command", "command": "true"})
+    core.call("light.turn_on", "light.bed_light")
+    server.finished_run(marker)
+    server.api.delete(f"/api/v1/tasks/{marker}")
+
+
+def test_a_spoken_rule_turns_the_ac_on_once_and_survives_restarts(core, server, voice):
+    receipt = voice("客厅温度超过25度就开空调")
+    assert "Living Room AC" in receipt and "低于24" in receipt
+    (rule,) = rules(server)
+
+    set_temperature(core, 26)
+    assert server.finished_run(rule["id"])["status"] == "succeeded"
+    assert core.state(AC) == "cool"
+
+    core.call("climate.turn_off", AC)
+    for degrees in (24.9, 25.2, 24.6, 25.4):
+        set_temperature(core, degrees)
+    core.call("input_boolean.turn_off", "input_boolean.sensor_online")
+    eventually(lambda: core.state("sensor.living_room_temperature") == "unavailable")
+    core.call("input_boolean.turn_on", "input_boolean.sensor_online")
+    let_rules_catch_up(core, server)
+    assert (len(server.runs(rule["id"])), core.state(AC)) == (1, "off")
+
+    core.stop()
+    eventually(lambda: link_state(server) == "disconnected")
+    assert "not connected" in server.say("what's the living room temperature?")
+    core.start()
+    eventually(lambda: link_state(server) == "connected")
+    let_rules_catch_up(core, server)
+    server.kill()
+    server.start("--port", PORT)
+    eventually(lambda: link_state(server) == "connected")
+    let_rules_catch_up(core, server)
+    assert (len(server.runs(rule["id"])), core.state(AC)) == (1, "off")
+
+    set_temperature(core, 22)
+    set_temperature(core, 27)
+    eventually(lambda: [run["status"] for run in server.runs(rule["id"])] == ["succeeded"] * 2)
+    assert core.state(AC) == "cool"
+    assert "Living Room AC 2 times" in voice("how often did the AC come on this week?")
+
+
+def test_an_unavailable_plug_is_an_honest_failure(core, voice):
+    core.call("input_boolean.turn_off", "input_boolean.plug_online")
+    eventually(lambda: core.state(PLUG) == "unavailable")
+    assert "Fan Plug is unavailable" in voice("turn on the fan plug")
+
+
+def test_a_plug_that_does_not_obey_is_an_honest_failure(server):
+    assert "could not see it work: Stuck Plug is off" in server.say("turn on the stuck plug")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "reply", "entity", "state"),
+    [
+        ("turn on the desk lamp", "Desk Lamp is on.", LAMP, "on"),
+        ("把客厅空调调到24度", "设定为 24°C", AC, "off"),
+        ("turn on the AC at 77°F", "on, cooling, set to 25°C", AC, "cool"),
+        ("set the AC to cool 23 degrees", "on, cooling, set to 23°C", AC, "cool"),
+        ("dim the bed light to 30%", "Bed Light is on, set to 30%.", "light.bed_light", "on"),
+        ("set the living room fan to 50%", "Living Room Fan is on, set to 66%.", "fan.living_room_fan", "on"),
+        ("turn off the living room fan", "Living Room Fan is off.", "fan.living_room_fan", "off"),
+        ("open the kitchen window", "Kitchen Window is open", "cover.kitchen_window", "open"),
+        ("close the bedroom curtains", "Bedroom Curtains is clos", "cover.bedroom_curtains", "closed"),
+        ("open the orchard valve", "Orchard is open", "valve.orchard", "open"),
+        ("activate movie night", "Movie Night was activated.", LAMP, "off"),
+        ("run the bedtime script", "Bedtime was started.", LAMP, "off"),
+        ("what's the living room temperature?", "Living Room Temperature is 22°C.", AC, "off"),
+        ("open the garage door", "allow_guarded", "cover.garage_door", "closed"),
+        ("activate coming home", "allow_guarded", LAMP, "off"),
+    ],
+)
+def test_each_kind_of_device_is_worked_and_read_back(core, server, sentence, reply, entity, state):
+    assert reply in server.say(sentence)
+    eventually(lambda: core.state(entity) == state)
+
+
+def test_a_lock_waits_for_a_yes_and_a_jam_is_a_failure(core, voice):
+    assert voice("unlock the front door").endswith("?")
+    assert core.state("lock.front_door") == "locked"
+    assert "Front Door is unlocked" in voice("yes")
+    voice("lock the poorly installed door")
+    assert "jammed" in voice("yes")
+
+
+def test_new_aliases_areas_and_exposure_are_followed(core, server):
+    area = core.command("config/area_registry/create", name="Den", aliases=["小书房"])["area_id"]
+    core.command("config/entity_registry/update", entity_id=LAMP, area_id=area, aliases=[None, "Luxo"])
+    eventually(lambda: "Desk Lamp is on" in server.say("turn on luxo"))
+    assert "Desk Lamp已关闭" in server.say("关掉小书房的灯")
+
+    core.expose(LAMP, exposed=False)
+    task = add_task(server, {"type": "manual"}, {"type": "home_assistant", "service": "light.turn_on", "entity": LAMP})
+    server.post(f"/api/v1/tasks/{task}/run")
+    run = server.finished_run(task)
+    core.expose(LAMP)
+    assert (run["status"], core.state(LAMP)) == ("failed", "off")
+    assert "isn't exposed" in run["result"]
+
+
+def test_a_rule_notifies_through_home_assistant(core, server, voice):
+    core.call("switch.turn_on", PLUG)
+    eventually(lambda: "is on" in voice("is the fan plug on?"))
+    voice("when the fan plug turns off, notify me")
+    core.call("switch.turn_off", PLUG)
+    eventually(
+        lambda: any("Fan Plug is off" in shown["message"] for shown in core.command("persistent_notification/get"))
+    )
+
+
+def test_the_llama_cpp_integration_works_too(core, server, voice):
+    assert "Desk Lamp is on" in voice("turn on the desk lamp", "llama_cpp")
+    assert core.state(LAMP) == "on"
+
+
+def test_an_automation_starts_a_backup_with_a_run_token(core, server, tmp_path):
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos/cat.jpg").write_text("cat")
+    (tmp_path / "copy").mkdir()
+    backup = {"type": "backup", "source": str(tmp_path / "photos"), "destination": str(tmp_path / "copy")}
+    add_task(server, {"type": "manual"}, backup, id="photos")
+    core.keep_secret("hearth_backup_token", f"Bearer {new_token(server, 'automation', '--run', 'photos')}")
+    core.call("rest_command.reload")
+    core.call("automation.turn_on", "all")
+    core.call("switch.turn_on", PLUG)
+    run = server.finished_run("photos")
+    core.call("automation.turn_off", "all")
+    assert run["status"] == "succeeded", run
+    assert list((tmp_path / "copy").rglob("cat.jpg"))
