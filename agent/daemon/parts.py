@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from agent.actions.context import Services
 from agent.assistant.assistant import Assistant
-from agent.chat.turn import Chat
 from agent.core.clock import Clock, SystemClock
 from agent.core.config import Config, load_config
 from agent.core.home import Home
@@ -29,6 +28,9 @@ from agent.tasks.runner import Runner
 from agent.tasks.scheduler import Scheduler
 from agent.tasks.service import TaskService
 from agent.tasks.timetable import Timetable
+
+if TYPE_CHECKING:
+    from agent.chat.turn import Chat
 
 
 @dataclass
@@ -137,7 +139,9 @@ class Hearth:
         return Cleanup(self.database, self.config, self.home, self.clock, self.hindsight, self.guard)
 
     @cached_property
-    def chat(self) -> Chat:
+    def chat(self) -> "Chat":
+        from agent.chat.turn import Chat  # its grammar takes a while to compile, and most commands never talk
+
         return Chat(
             self.tasks,
             self.hindsight,

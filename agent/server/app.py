@@ -11,6 +11,7 @@ from agent.server import memories, ollama, openai, plan, system, tasks
 from agent.server.credentials import Credentials
 from agent.server.errors import add_error_handlers
 from agent.server.gate import Gate
+from agent.server.page import add_page
 from agent.server.turns import MOST_TURNS
 
 
@@ -25,4 +26,5 @@ def create_app(hearth: Hearth) -> FastAPI:
     add_error_handlers(app)
     for routes in (system, tasks, plan, memories, openai, ollama):
         app.include_router(routes.router)
+    add_page(app)
     return app

@@ -8,7 +8,8 @@ from collections import defaultdict, deque
 from agent.core.caller import OWNER, Caller
 from agent.daemon.parts import Hearth
 from agent.daemon.presence import admin_token
-from agent.store.tokens import digest
+from agent.store.settings import Settings
+from agent.store.tokens import digest, new_token
 
 SESSION_COOKIE = "hearth_session"
 SESSION_SECONDS = 30 * 86400
@@ -17,19 +18,23 @@ SESSION_SECONDS = 30 * 86400
 class Credentials:
     def __init__(self, hearth: Hearth) -> None:
         self._hearth, self._admin_digest = hearth, digest(admin_token(hearth.home))
+        self._settings = Settings(hearth.database)
         self._requests: defaultdict[str, deque[float]] = defaultdict(deque)
 
     def holder_of_token(self, token: str) -> Caller | None:
         return OWNER if hmac.compare_digest(digest(token), self._admin_digest) else self._hearth.tokens.holder(token)
 
     def new_session(self) -> str:
-        """Signed with the admin token, so it outlives a restart and dies with the token."""
-        return self._signed(str(int(self._hearth.clock.now().timestamp()) + SESSION_SECONDS))
+        cookie, expiry = new_token(), self._hearth.clock.now().timestamp() + SESSION_SECONDS
+        self._settings.put("sessions", self._sessions() | {self._session_key(cookie): expiry})
+        return cookie
+
+    def end_session(self, cookie: str) -> None:
+        ended = self._session_key(cookie)
+        self._settings.put("sessions", {key: expiry for key, expiry in self._sessions().items() if key != ended})
 
     def holder_of_session(self, cookie: str) -> Caller | None:
-        expiry = cookie.partition(".")[0]
-        is_ours = hmac.compare_digest(cookie.encode(), self._signed(expiry).encode())
-        return OWNER if is_ours and int(expiry) > self._hearth.clock.now().timestamp() else None
+        return OWNER if cookie and self._session_key(cookie) in self._sessions() else None
 
     def seconds_to_wait(self, caller: Caller) -> int:
         """Counts a request. Zero if it is within the caller's rate."""
@@ -43,5 +48,10 @@ class Credentials:
         recent.append(now)
         return 0
 
-    def _signed(self, expiry: str) -> str:
-        return f"{expiry}.{hmac.new(self._admin_digest.encode(), expiry.encode(), 'sha256').hexdigest()}"
+    def _sessions(self) -> dict[str, float]:
+        now = self._hearth.clock.now().timestamp()
+        return {key: expiry for key, expiry in (self._settings.get("sessions") or {}).items() if expiry > now}
+
+    def _session_key(self, cookie: str) -> str:
+        """Hashed with the admin token, so that changing the token signs everyone out."""
+        return digest(self._admin_digest + cookie)

@@ -17,10 +17,11 @@ class PlanRequest(Strict):
     text: Text
     now: Moment | None = None
     tz: ZoneName | None = None
+    use_model: bool = True
 
 
 @router.post("/plan")
 def plan(body: PlanRequest, hearth: Parts, caller: Talker) -> Plan:
     now = body.now and localize(body.now, ZoneInfo(body.tz or hearth.config.timezone))
     with hearth.tracer.trace(f"plan-{secrets.token_hex(5)}", "plan"):
-        return hearth.chat.plan(body.text, caller=caller, now=now, tz=body.tz)
+        return hearth.chat.plan(body.text, caller=caller, now=now, tz=body.tz, use_model=body.use_model)

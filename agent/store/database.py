@@ -44,7 +44,7 @@ def check(path: Path, *, thorough: bool = False) -> None:
         with closing(connect(path, apsw.SQLITE_OPEN_READONLY)) as connection:
             version, owner = connection.pragma("user_version"), connection.pragma("application_id")
             is_empty = not connection.execute("SELECT count(*) FROM sqlite_schema").get
-            verdict = connection.pragma("integrity_check(1)" if thorough else "quick_check(1)")
+            verdict = connection.pragma("integrity_check" if thorough else "quick_check", 1)
     except (apsw.CorruptError, apsw.NotADBError) as error:
         version, owner, is_empty, verdict = 0, 0, False, str(error)
     except (apsw.CantOpenError, apsw.IOError) as error:

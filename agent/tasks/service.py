@@ -194,8 +194,9 @@ class TaskService:
             ended_at=(before.ended_at if before and before.status == spec.status else now) if has_ended else None,
         )
         self._tasks.save(task)
-        if before and before.action.type != task.action.type:
-            self._tasks.set_action_state(task.id, {})
+        if not before or before.action != task.action:
+            state = self._tasks.action_state(task.id) if before and before.action.type == task.action.type else {}
+            self._tasks.set_action_state(task.id, actions.starting_state(task.action, state, now))
         with self.batch() as batch:
             self._tasks.add_revision(before, task, batch=batch, user=caller.user, at=now, undoable=undoable)
         self._hindsight.task_changed(before, task)
@@ -218,7 +219,8 @@ class TaskService:
 
     def _check_channel(self, spec: TaskSpec, before: Task | None) -> None:
         known = self._config.channel_names
-        if spec.channel and spec.channel not in known and not (before and before.channel == spec.channel):
+        is_new = spec.channel and not (before and before.channel == spec.channel)
+        if is_new and self._config.notifications.find(spec.channel) not in known:
             raise HearthError(
                 f"channel: {spec.channel!r} is not in config.toml, which has {', '.join(known) or 'none'}"
             )

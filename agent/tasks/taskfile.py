@@ -109,7 +109,11 @@ def _carry_over(before: Task, spec: TaskSpec, service: TaskService) -> TaskSpec:
 
 
 def export(specs: Sequence[TaskSpec]) -> str:
-    return yaml.safe_dump({"tasks": [written_fields(spec) for spec in specs]}, allow_unicode=True, sort_keys=False)
+    return to_yaml({"tasks": [written_fields(spec) for spec in specs]})
+
+
+def to_yaml(fields: object) -> str:
+    return yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=120)
 
 
 def written_fields(spec: TaskSpec) -> dict[str, Any]:

@@ -1,0 +1,43 @@
+"""Signing in and out, and choosing the language."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+
+from agent.core.caller import OWNER
+from agent.core.fields import YEAR_SECONDS, Language
+from agent.server.credentials import SESSION_COOKIE, SESSION_SECONDS, Credentials
+from agent.server.page.rendering import LANGUAGE_COOKIE, PageRoute, View
+
+router = APIRouter(route_class=PageRoute)
+
+
+@router.get("/sign-in")
+def sign_in_form(view: View) -> Response:
+    return view.render("sign_in", refused=False)
+
+
+@router.post("/sign-in")
+def sign_in(view: View, request: Request, token: Annotated[str, Form()] = "") -> Response:
+    credentials: Credentials = request.app.state.credentials
+    if credentials.holder_of_token(token.strip()) != OWNER:
+        return view.render("sign_in", 401, refused=True)
+    response, session = view.redirect("/"), credentials.new_session()
+    is_https = request.url.scheme == "https"
+    response.set_cookie(SESSION_COOKIE, session, SESSION_SECONDS, httponly=True, samesite="strict", secure=is_https)
+    return response
+
+
+@router.post("/sign-out")
+def sign_out(view: View, request: Request) -> Response:
+    request.app.state.credentials.end_session(request.cookies.get(SESSION_COOKIE, ""))
+    response = view.redirect("/sign-in")
+    response.delete_cookie(SESSION_COOKIE)
+    return response
+
+
+@router.post("/language")
+def choose_language(view: View, language: Annotated[Language, Form()], back: Annotated[str, Form()] = "") -> Response:
+    response = view.redirect(f"/{back.lstrip('/')}")
+    response.set_cookie(LANGUAGE_COOKIE, language, YEAR_SECONDS, httponly=True, samesite="strict")
+    return response

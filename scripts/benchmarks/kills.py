@@ -1,0 +1,117 @@
+"""kill -9 at random moments among migrations, runs, summaries and cleanups, and then an audit."""
+
+import random
+import subprocess
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+import httpx
+
+from agent.core.errors import HearthError
+from agent.store import database
+from scripts.benchmarks.daemon import Daemon, eventually
+from scripts.benchmarks.figure import Figure, Options
+
+
+@dataclass
+class Acknowledged:
+    tasks: list[str] = field(default_factory=list)
+    memories: list[int] = field(default_factory=list)
+
+
+def measure(options: Options) -> Iterator[Figure]:
+    daemon = Daemon(options.scratch / "home", '[model]\nname = "smollm2-135m"\n[embedder]\nname = "none"\n')
+    acknowledged, faults = survive(daemon, kills=200)
+    what = f"200 kills; {len(acknowledged.tasks)} one-shots and {len(acknowledged.memories)} memories acknowledged"
+    yield Figure(what, "; ".join(faults) or "no fault", target="no fault", met=not faults)
+
+
+def survive(daemon: Daemon, kills: int) -> tuple[Acknowledged, list[str]]:
+    chance, acknowledged = random.Random(8), Acknowledged()
+    marks = daemon.home.root.with_name("marks")
+    marks.touch()
+    for _ in range(migrations := max(1, kills // 10)):
+        _kill_while_migrating(daemon, chance)
+    for number in range(kills - migrations):
+        daemon.start()
+        client = threading.Thread(target=_keep_busy, args=(daemon, number, marks, acknowledged))
+        client.start()
+        cleanup = _start_cleanup(daemon) if number % 4 == 0 else None
+        time.sleep(chance.uniform(0.05, 2 if cleanup else 1))
+        daemon.kill()
+        if cleanup:
+            cleanup.kill()
+            cleanup.wait()
+        client.join()
+    return acknowledged, _audit(daemon, marks, acknowledged)
+
+
+def _kill_while_migrating(daemon: Daemon, chance: random.Random) -> None:
+    for file in daemon.home.root.glob("hearth.db*"):
+        file.unlink()
+    daemon.spawn()
+    while not daemon.home.database.exists() and daemon.process.poll() is None:
+        time.sleep(0.001)
+    time.sleep(chance.uniform(0, 0.02))
+    daemon.kill()
+    database.Database(daemon.home.database).connection.close()
+
+
+def _start_cleanup(daemon: Daemon) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen([*daemon.command, "cleanup"], env=daemon.environment, stdout=subprocess.DEVNULL)
+
+
+def _keep_busy(daemon: Daemon, number: int, marks: Path, acknowledged: Acknowledged) -> None:
+    with suppress(httpx.TransportError):
+        for step in range(8):
+            name = f"job-{number}-{step}"
+            # The marker file outlives any database state, so it shows how often a job really began.
+            work = {"type": "command", "command": f"echo {name} >>{marks}; sleep 0.{step}; echo done"}
+            action = {"type": "notify", "message": name} if step % 4 == 3 else work
+            trigger = {"type": "once", "at": datetime.now(UTC).isoformat()}
+            acknowledged.tasks.append(
+                daemon.post("/api/v1/tasks", {"id": name, "trigger": trigger, "action": action})["id"]
+            )
+            acknowledged.memories += daemon.post("/api/v1/memories", {"items": [{"text": f"note {name}"}]})["ids"]
+            time.sleep(0.1)
+
+
+def _audit(daemon: Daemon, marks: Path, acknowledged: Acknowledged) -> list[str]:
+    with daemon:
+        eventually(lambda: "active" not in daemon.get("/api/v1/status")["tasks"], 600)
+        tasks = {task["id"]: task for task in daemon.get("/api/v1/tasks")["tasks"]}
+        runs = {name: len(daemon.runs(name)) for name in tasks}
+    daemon.start().kill()
+    try:
+        database.check(daemon.home.database, thorough=True)
+    except HearthError as error:
+        return [str(error)]
+    rows = database.Database(daemon.home.database)
+    starts = Counter(marks.read_text().split() + rows.column("SELECT text FROM notices WHERE kind = 'reminder'"))
+    starts = Counter(text.split()[0] for text in starts.elements())
+    with suppress(TimeoutError):
+        eventually(lambda: not _orphans(daemon), 10)
+    faults = {
+        "tasks lost": set(acknowledged.tasks) - tasks.keys(),
+        "memories lost": set(acknowledged.memories) - set(rows.column("SELECT id FROM memories")),
+        "not run exactly once": [name for name, count in runs.items() if count != 1],
+        "begun twice": [name for name, count in starts.items() if count > 1],
+        "done but never begun": [n for n, task in tasks.items() if task["status"] == "completed" and n not in starts],
+        "orphan processes": _orphans(daemon),
+    }
+    return [f"{len(found)} {what}" for what, found in faults.items() if found]
+
+
+def _orphans(daemon: Daemon) -> list[Path]:
+    mark, found = f"HEARTH_HOME={daemon.home.root}".encode(), []
+    for environment in Path("/proc").glob("[0-9]*/environ"):
+        with suppress(OSError):
+            if mark in environment.read_bytes().split(b"\0"):
+                found.append(environment)
+    return found

@@ -1,0 +1,26 @@
+from pathlib import Path
+from string import Formatter
+
+import pytest
+
+from agent.language import wording
+
+TOPICS = sorted(path.stem for path in Path(wording.__file__).parent.glob("*.toml"))
+
+
+def placeholders(text):
+    return {name for _, name, _, _ in Formatter().parse(text) if name} - {"suffix"}  # only English writes 1st, 2nd
+
+
+@pytest.mark.parametrize("topic", TOPICS)
+def test_every_phrase_has_both_languages_with_the_same_values(topic):
+    phrases = wording.phrases(topic)
+    assert [name for name, forms in phrases.items() if placeholders(forms["en"]) != placeholders(forms["zh"])] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [("back up /data/家庭相册 now", "en"), ("把/home/n100/photos备份到aliyun:photos", "zh"), ("提醒我 call Bob", "zh")],
+)
+def test_the_language_is_that_of_the_words_not_the_paths(text, language):
+    assert wording.language_of(text) == language
