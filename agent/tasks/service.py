@@ -219,8 +219,8 @@ class TaskService:
 
     def _check_channel(self, spec: TaskSpec, before: Task | None) -> None:
         known = self._config.channel_names
-        is_new = spec.channel and not (before and before.channel == spec.channel)
-        if is_new and self._config.notifications.find(spec.channel) not in known:
+        is_new = not (before and before.channel == spec.channel)
+        if spec.channel and is_new and self._config.notifications.find(spec.channel) not in known:
             raise HearthError(
                 f"channel: {spec.channel!r} is not in config.toml, which has {', '.join(known) or 'none'}"
             )

@@ -5,7 +5,7 @@ import subprocess
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -97,7 +97,7 @@ def _audit(daemon: Daemon, marks: Path, acknowledged: Acknowledged) -> list[str]
     starts = Counter(text.split()[0] for text in starts.elements())
     with suppress(TimeoutError):
         eventually(lambda: not _orphans(daemon), 10)
-    faults = {
+    faults: dict[str, Sized] = {
         "tasks lost": set(acknowledged.tasks) - tasks.keys(),
         "memories lost": set(acknowledged.memories) - set(rows.column("SELECT id FROM memories")),
         "not run exactly once": [name for name, count in runs.items() if count != 1],

@@ -21,7 +21,7 @@ _PAGE_SIZE, _STRIP_LENGTH = 50, 20
 
 @router.get("/tasks")
 def list_tasks(view: View, page: Annotated[int, Query(ge=1)] = 1) -> Response:
-    tasks = sorted(reversed(view.hearth.tasks.all()), key=lambda task: not task.is_live)
+    tasks = sorted(view.hearth.tasks.all(), key=lambda task: (task.is_live, task.created_at), reverse=True)
     shown = tasks[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]
     strips = {task.id: view.hearth.runs.recent_statuses(task.id, _STRIP_LENGTH) for task in shown}
     return view.render("tasks", tasks=shown, strips=strips, page=page, has_more=page * _PAGE_SIZE < len(tasks))
