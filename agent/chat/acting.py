@@ -1,0 +1,167 @@
+"""Carries a step out. The writes share the turn's transaction; what takes time waits for `Done.finish`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from agent.chat.knowledge import Knowledge
+from agent.chat.receipts import Receipts
+from agent.chat.request import Request
+from agent.chat.steps import Deed, Edit, Forget, Offer, Remember, Save, Start
+from agent.core.actions import Backup
+from agent.core.errors import HearthError
+from agent.core.run import Run
+from agent.core.task import Task
+from agent.core.triggers import Once
+
+_WAIT_SECONDS = {"home_assistant": 20, "http_check": 15, "container_check": 15}
+_USUAL_WAIT_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Done:
+    text: str
+    """True as soon as the transaction commits."""
+    tasks: list[Task] = field(default_factory=list)
+    offer: Offer | None = None
+    finish: Callable[[], str] | None = None
+    """Gives the full receipt, after looking at the disk or waiting for a run."""
+
+
+class Actor:
+    def __init__(self, request: Request, knowledge: Knowledge) -> None:
+        self._request, self._caller, self._knowledge = request, request.caller, knowledge
+        self._tasks, self._hindsight = knowledge.tasks, knowledge.hindsight
+        self._receipts = Receipts(knowledge, request.language, request.now)
+
+    def act(self, step: Deed) -> Done:
+        with self._tasks.batch():
+            match step:
+                case Save():
+                    return self._save_all(step)
+                case Edit():
+                    return self._edit(step)
+                case Start():
+                    return self._start([self._tasks.get(task_id) for task_id in step.task_ids])
+                case Remember():
+                    return self._remember(step)
+                case Forget():
+                    return self._forget(step)
+            return self._undo()
+
+    def _save_all(self, step: Save) -> Done:
+        done = [self._save(save) for save in (step, *step.also)]
+        return Done(
+            self._receipts.join(*(one.text for one in done)),
+            [task for one in done for task in one.tasks],
+            done[0].offer,
+            lambda: self._receipts.join(*(one.finish() if one.finish else one.text for one in done)),
+        )
+
+    def _save(self, step: Save) -> Done:
+        receipts, spec = self._receipts, step.spec
+        remarks = [remark for remark in step.remarks if remark != receipts.say("ask.time_guessed")]
+        for phrase, value in step.names.items():
+            self._hindsight.name(phrase, value, self._caller.user)
+            remarks.append(receipts.say("receipt.learned", phrase=phrase, value=value))
+        if step.at_once:
+            task = self._tasks.create(spec.model_copy(update={"trigger": Once(at=self._request.now)}), self._caller)
+            return self._start([task], remarks)
+        if isinstance(spec.trigger, Once) and spec.trigger.at.timestamp() < self._request.now.timestamp():
+            raise HearthError(receipts.say("receipt.too_late"))
+        if twin := self._tasks.twin_of(spec):
+            return Done(
+                receipts.join(receipts.say("receipt.twin", task=receipts.line(twin)), receipts.next_run(twin)),
+                [twin],
+                self._to_match(twin, step),
+            )
+        task = self._tasks.create(spec, self._caller)
+        text = receipts.join(
+            receipts.say("receipt.saved", task=receipts.task(task)),
+            receipts.next_run(task),
+            *remarks,
+            *receipts.notes(task),
+        )
+        return Done(text, [task], step.offer or self._usual_retention(task), lambda: self._with_warnings(text, [task]))
+
+    def _to_match(self, twin: Task, step: Save) -> Offer | None:
+        """The same work at the same times may still be paused, or end on another day."""
+        wanted = {"status": "active", "paused_until": step.spec.paused_until, "until": step.spec.until}
+        wanted |= {"channel": step.spec.channel} if step.spec.channel else {}
+        patch = {name: value for name, value in wanted.items() if getattr(twin, name) != value}
+        return (
+            Offer(question=self._receipts.say("ask.match_twin"), step=Edit(patches={twin.id: patch})) if patch else None
+        )
+
+    def _usual_retention(self, task: Task) -> Offer | None:
+        days = self._hindsight.defaults("backup").get("keep_days")
+        if not days or not isinstance(task.action, Backup) or task.action.keep_days:
+            return None
+        question = self._receipts.say("ask.usual_retention", days=days)
+        return Offer(question=question, step=Edit(patches={task.id: {"action": {"keep_days": days}}}))
+
+    def _edit(self, step: Edit) -> Done:
+        before = [self._tasks.get(task_id) for task_id in step.patches]
+        after = [self._tasks.update(task.id, step.patches[task.id], self._caller) for task in before]
+        if step.then_run:
+            return self._start(after, step.remarks)
+        pairs = list(zip(before, after, strict=True))
+        text = "\n".join(self._receipts.change(old, new) for old, new in pairs)
+        moved = [new for old, new in pairs if old.action != new.action]
+        return Done(text, after, self._to_copy_over(*pairs[0]), lambda: self._with_warnings(text, moved))
+
+    def _to_copy_over(self, before: Task, after: Task) -> Offer | None:
+        old, new = before.action, after.action
+        if not isinstance(old, Backup) or not isinstance(new, Backup) or old.destination == new.destination:
+            return None
+        remark = self._receipts.say("receipt.copying", old=old.destination, new=new.destination)
+        step = Edit(patches={after.id: {"action": {"copy_from": old.destination}}}, then_run=True, remarks=[remark])
+        return Offer(question=self._receipts.say("ask.copy_over", new=new.destination), step=step)
+
+    def _start(self, tasks: list[Task], remarks: list[str] | None = None) -> Done:
+        runs = [(task, self._tasks.run_now(task.id, self._caller)) for task in tasks]
+
+        def receipt(look: Callable[[Task, Run], Run]) -> str:
+            lines = "\n".join(self._receipts.run(task, look(task, run)) for task, run in runs)
+            return f"{lines} {self._receipts.join(*remarks or [])}".strip()
+
+        def wait(task: Task, run: Run) -> Run:
+            return self._tasks.wait_for(run.id, _WAIT_SECONDS.get(task.action.type, _USUAL_WAIT_SECONDS / len(runs)))
+
+        return Done(receipt(lambda _, run: run), tasks, finish=lambda: receipt(wait))
+
+    def _undo(self) -> Done:
+        undone = self._tasks.undo(self._caller)
+        if not undone:
+            return Done(self._receipts.say("receipt.nothing_to_undo"))
+        changes = "\n".join(self._receipts.change(one.before, one.after) for one in undone)
+        has_run = any(
+            one.before.is_one_shot and self._knowledge.runs.finished(task_id=one.before.id, limit=1) for one in undone
+        )
+        caveat = self._receipts.say("receipt.already_ran") if has_run else None
+        return Done(
+            self._receipts.join(self._receipts.say("receipt.undone"), changes, caveat), [one.after for one in undone]
+        )
+
+    def _remember(self, step: Remember) -> Done:
+        receipts, user = self._receipts, self._caller.user
+        kept = self._hindsight.name(*step.name, user) if step.name else self._hindsight.remember(step.text, user)
+        sentences = [receipts.say("receipt.known_already" if kept.repeated else "receipt.remembered", text=step.text)]
+        if kept.replaced:
+            sentences.append(receipts.say("receipt.replaces", text=kept.replaced))
+        if kept.replaced or kept.memory.kind in ("instruction", "preference"):
+            sentences.append(receipts.say("receipt.no_task_changed"))
+        return Done(receipts.join(*sentences))
+
+    def _forget(self, step: Forget) -> Done:
+        receipts = self._receipts
+        texts = [self._hindsight.get(memory_id).text for memory_id in step.memory_ids]
+        days = max(self._hindsight.forget(memory_id, self._caller.user) for memory_id in step.memory_ids)
+        kept = receipts.say("receipt.snapshots", days=days)
+        forgotten = [receipts.say("receipt.forgotten_text", text=text) for text in texts[:10]]
+        return Done(
+            receipts.join(receipts.say("receipt.forgotten"), kept), finish=lambda: receipts.join(*forgotten, kept)
+        )
+
+    def _with_warnings(self, text: str, tasks: list[Task]) -> str:
+        in_language = [task.model_copy(update={"language": self._request.language}) for task in tasks]
+        return self._receipts.join(text, *(warning for task in in_language for warning in self._tasks.warnings(task)))

@@ -1,0 +1,97 @@
+"""What a step would do, worked out without doing it: for a plan, and for the question before a "yes"."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from agent.chat.knowledge import Knowledge
+from agent.chat.receipts import Receipts
+from agent.chat.request import Request
+from agent.chat.steps import (
+    Ask,
+    Edit,
+    Forget,
+    Intent,
+    Remember,
+    Save,
+    ShowLogs,
+    Start,
+    Step,
+    Tell,
+    intent_of,
+    needs_yes,
+)
+from agent.core.schedule import next_runs
+from agent.core.task import TaskSpec
+from agent.tasks import edits
+
+
+class Plan(BaseModel):
+    """What chat would do with a sentence."""
+
+    intent: Intent
+    task: TaskSpec | None = None
+    next_runs: list[datetime] = []
+    needs_confirmation: bool = False
+    reply: str
+
+
+def plan_of(step: Step, request: Request, knowledge: Knowledge) -> Plan:
+    receipts = Receipts(knowledge, request.language, request.now)
+    specs = _specs(step, request, knowledge)
+    intent, spec = intent_of(step), next(iter(specs), None)
+    runs = next_runs(spec, request.now) if spec and intent != "run" else []
+    zone = knowledge.tasks.zone_of(spec) if spec and getattr(spec.trigger, "tz", None) else request.zone
+    sentences = _sentences(step, specs, receipts, knowledge)
+    closing = receipts.say("ask.confirm") if needs_yes(step) else None
+    return Plan(
+        intent=intent,
+        task=spec,
+        next_runs=[run.astimezone(zone) for run in runs],
+        needs_confirmation=needs_yes(step),
+        reply=step.text if isinstance(step, Tell | Ask) else receipts.join(*sentences, closing),
+    )
+
+
+def _specs(step: Step, request: Request, knowledge: Knowledge) -> list[TaskSpec]:
+    tasks = knowledge.tasks
+    match step:
+        case Save():
+            return [tasks.prepare(save.spec, request.now, request.zone) for save in (step, *step.also)]
+        case Edit():
+            patched = (edits.patched(tasks.get(task_id), patch) for task_id, patch in step.patches.items())
+            return [tasks.prepare(spec, request.now, request.zone) for spec in patched]
+        case Start():
+            return [edits.parse(edits.fields_of(tasks.get(task_id))) for task_id in step.task_ids]
+    return []
+
+
+def _sentences(step: Step, specs: list[TaskSpec], receipts: Receipts, knowledge: Knowledge) -> list[str | None]:
+    match step:
+        case Save():
+            saves = zip((step, *step.also), specs, strict=True)
+            return [sentence for save, spec in saves for sentence in _proposal(save, spec, receipts)]
+        case Edit():
+            changes = [receipts.change(knowledge.tasks.get(spec.id or ""), spec) for spec in specs[:10]]
+            rest = [receipts.say("answer.more", count=len(specs) - 10)] if len(specs) > 10 else []
+            return [
+                receipts.say("receipt.would_change", count=len(specs), changes="\n".join(changes + rest)),
+                *step.remarks,
+            ]
+        case Start():
+            return [receipts.say("receipt.would_run", action=receipts.action(spec)) for spec in specs]
+        case Remember():
+            return [receipts.say("receipt.would_remember", text=step.text)]
+        case Forget():
+            return [
+                receipts.say("receipt.would_forget", text=knowledge.hindsight.get(i).text) for i in step.memory_ids[:10]
+            ]
+        case ShowLogs():
+            return [receipts.say("receipt.would_show_logs", target=step.target)]
+    return [receipts.say(f"receipt.would_{step.kind}")] if step.kind in ("undo", "converse") else []
+
+
+def _proposal(save: Save, spec: TaskSpec, receipts: Receipts) -> list[str | None]:
+    if save.at_once:
+        return [receipts.say("receipt.would_run", action=receipts.action(spec)), *save.remarks]
+    return [receipts.say("receipt.would_save", task=receipts.task(spec)), receipts.next_run(spec), *save.remarks]

@@ -1,0 +1,168 @@
+"""Tasks and their changes as sentences that read well aloud. Every value comes from the task itself."""
+
+from datetime import datetime
+
+from agent.chat.knowledge import Knowledge
+from agent.core.actions import Backup, Notify
+from agent.core.fields import Language
+from agent.core.run import Run
+from agent.core.schedule import next_runs
+from agent.core.secrets import redact
+from agent.core.task import Task, TaskSpec
+from agent.core.triggers import Once
+from agent.language.describe import describe_action, describe_moment, describe_trigger, listed
+from agent.language.wording import phrases, say
+
+_OUTPUT_LINES = 15
+
+
+class Receipts:
+    def __init__(self, knowledge: Knowledge, language: Language, now: datetime) -> None:
+        self._knowledge, self.language, self._now = knowledge, language, now
+
+    def say(self, key: str, /, **values: object) -> str:
+        return say(self.language, key, **values)
+
+    def join(self, *sentences: str | None) -> str:
+        """Ends each with a full stop, unless it has a mark of its own."""
+        stop, space = (".", " ") if self.language == "en" else ("。", "")
+        ended = [s if s.rstrip('”"').endswith(tuple(".!?。！？\n")) else s + stop for s in sentences if s]
+        return space.join(ended).replace("\n ", "\n").strip()
+
+    def label(self, task: TaskSpec) -> str:
+        if isinstance(task.action, Notify) and not task.name:
+            return self.say("receipt.reminder_label", message=task.action.message[:100])
+        is_own_id = task.id and not task.id.startswith(f"{task.action.type}-")
+        return self.say("receipt.task_label", name=task.name or (task.id if is_own_id else self.action(task)))
+
+    def action(self, task: TaskSpec) -> str:
+        return describe_action(task.action, self.language, self._knowledge.devices.names())
+
+    def schedule(self, task: TaskSpec) -> str:
+        if isinstance(task.trigger, Once):
+            return self.say("receipt.on", moment=self.moment(task.trigger.at, task))
+        return describe_trigger(task.trigger, self.language, self._knowledge.devices.names())
+
+    def moment(self, moment: datetime, task: TaskSpec | None = None, *, with_zone: bool = False) -> str:
+        zone = getattr(task and task.trigger, "tz", None) or str(self._now.tzinfo)
+        words = describe_moment(moment, zone, self.language)
+        return self.say("receipt.in_zone", moment=words, zone=zone) if with_zone else words
+
+    def task(self, task: TaskSpec) -> str:
+        """What it does and when, without a full stop."""
+        schedule = self.schedule(task)
+        if isinstance(task.trigger, Once):
+            schedule = self.say("receipt.on", moment=self.moment(task.trigger.at, task, with_zone=True))
+        if task.until:
+            schedule += self.say("receipt.until", moment=self.moment(task.until, task))
+        if isinstance(task.action, Notify):
+            return self.say("receipt.reminder_task", schedule=schedule, message=task.action.message)
+        return self.say("receipt.task", action=self.action(task), schedule=schedule)
+
+    def line(self, task: Task) -> str:
+        """For a list: enough to tell it from the others."""
+        is_named = task.name or not task.id.startswith(f"{task.action.type}-")
+        text = self.say("receipt.named_task", name=task.title, task=self.task(task)) if is_named else self.task(task)
+        return text if task.status == "active" else f"{text} {self.say(f'receipt.is_{task.status}')}"
+
+    def next_run(self, task: TaskSpec, *, even_if_once: bool = False) -> str | None:
+        moment = task.next_run_at if isinstance(task, Task) else next(iter(next_runs(task, self._now, 1)), None)
+        if (
+            task.trigger.type in ("state", "manual")
+            or task.status != "active"
+            or (task.is_one_shot and not even_if_once)
+        ):
+            return None
+        if not moment:
+            return self.say("receipt.no_more_runs")
+        return self.say("receipt.next_run", moment=self.moment(moment, task, with_zone=True))
+
+    def notes(self, task: TaskSpec) -> list[str]:
+        """What the owner might wrongly expect of a new task."""
+        notes = []
+        if task.request and "工作日" in task.request and task.trigger.type == "cron":
+            notes.append(self.say("receipt.working_days"))
+        if task.channel:
+            notes.append(self.say("receipt.channel", channel=task.channel))
+        elif task.action.type in ("notify", "prompt", "log_watch") and not self._knowledge.config.notifications.route():
+            notes.append(self.say("receipt.no_channel"))
+        return notes
+
+    def change(self, before: TaskSpec, after: TaskSpec) -> str:
+        """Old → new for each field that differs."""
+        label = self.label(before)
+        fields = [
+            self.say("receipt.arrow", field=name, old=old, new=new)
+            for name, old, new in self._differences(before, after)
+        ]
+        sentences = (
+            [self.say("receipt.changed", label=label, changes=self.say("receipt.separator").join(fields))]
+            if fields
+            else []
+        )
+        if after.status in ("cancelled", "deleted") and before.status != after.status:
+            return self.join(self.say(f"receipt.{after.status}", task=self.task(before)))
+        if before.status in ("cancelled", "deleted") and before.status != after.status:
+            sentences.append(self.say("receipt.restored", task=self.task(after)))
+        elif after.status == "paused" and before.status != "paused":
+            sentences.append(self.say("receipt.paused", label=label))
+        elif after.paused_until != before.paused_until and after.paused_until and after.paused_until > self._now:
+            sentences.append(
+                self.say("receipt.paused_until", label=label, moment=self.moment(after.paused_until, after))
+            )
+        elif after.status == "active" and (
+            before.status == "paused" or (before.paused_until and not after.paused_until)
+        ):
+            sentences.append(self.say("receipt.resumed", label=label))
+        if not sentences:
+            sentences.append(self.say("receipt.unchanged", task=self.task(after)))
+        return self.join(*sentences, self.next_run(after), self._old_copies(before, after))
+
+    def run(self, task: Task, run: Run) -> str:
+        """How a run that the user is waiting for went."""
+        if not run.finished_at:
+            return self.join(self.say("receipt.started", action=self.action(task)))
+        if task.action.type == "home_assistant" and run.status == "succeeded":
+            return self.join(run.result)
+        verdict = self.say("receipt.done" if run.status == "succeeded" else "receipt.failed", action=self.action(task))
+        shows_output = task.action.type in ("command", "prompt") and run.output.strip() not in ("", run.result)
+        output = "\n".join(run.output.strip().splitlines()[-_OUTPUT_LINES:])[-2000:] if shows_output else ""
+        return redact(f"{self.join(verdict, run.result)}\n{output}".strip(), self._knowledge.config.secrets)
+
+    def _differences(self, before: TaskSpec, after: TaskSpec) -> list[tuple[str, str, str]]:
+        pairs: dict[str, tuple[object, object]] = {
+            "schedule": (self.schedule(before), self.schedule(after)),
+            "until": (
+                before.until and self.moment(before.until, before),
+                after.until and self.moment(after.until, after),
+            ),
+            "channel": (before.channel, after.channel),
+        }
+        if before.action.type == after.action.type:
+            pairs |= {name: (value, getattr(after.action, name)) for name, value in before.action}
+            pairs.pop("copy_from", None)
+        else:
+            pairs["action"] = (self.action(before), self.action(after))
+        return [
+            (self._field(name), self._value(old), self._value(new)) for name, (old, new) in pairs.items() if old != new
+        ]
+
+    def _field(self, name: str) -> str:
+        return self.say(f"receipt.field_{name}") if f"field_{name}" in phrases("receipt") else name
+
+    def _value(self, value: object) -> str:
+        if isinstance(value, list):
+            value = listed([str(item) for item in value], self.language)
+        if value in (None, ""):
+            return self.say("receipt.none")
+        return f"{value:g}" if isinstance(value, float) else redact(str(value))
+
+    def _old_copies(self, before: TaskSpec, after: TaskSpec) -> str | None:
+        old, new = before.action, after.action
+        if (
+            isinstance(old, Backup)
+            and isinstance(new, Backup)
+            and (old.source, old.destination) != (new.source, new.destination)
+        ):
+            return self.say("receipt.old_copies", place=old.destination)
+        return None

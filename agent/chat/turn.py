@@ -1,0 +1,228 @@
+"""One turn of chat: understand, act, reply."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from weakref import WeakValueDictionary
+from zoneinfo import ZoneInfo
+
+from agent.actions.context import Services
+from agent.assistant.assistant import Assistant
+from agent.chat import mood
+from agent.chat.acting import Actor, Done
+from agent.chat.devices import Devices
+from agent.chat.drafts import Draft, Earlier, Record, Thread
+from agent.chat.knowledge import Knowledge
+from agent.chat.previews import Plan, plan_of
+from agent.chat.receipts import Receipts
+from agent.chat.replies import Reading, read_reply
+from agent.chat.request import Request
+from agent.chat.steps import Ask, Converse, Deed, Forget, Intent, ShowLogs, Tell, intent_of, needs_yes
+from agent.chat.understanding import LONGEST_REQUEST, Reader, understand
+from agent.core import trace
+from agent.core.caller import OWNER, Caller
+from agent.core.clock import Clock
+from agent.core.config import Config
+from agent.core.errors import BusyError, HearthError, UnavailableError
+from agent.core.fields import Language
+from agent.core.home import Home
+from agent.core.memory import Recalled
+from agent.core.schedule import localize
+from agent.homeassistant.client import HomeAssistant
+from agent.language.wording import language_of, say
+from agent.llm.interface import Listener, Message, Model, Usage
+from agent.memory.hindsight import Hindsight
+from agent.store.database import Database
+from agent.store.outbox import Outbox
+from agent.store.runs import RunStore
+from agent.tasks.service import TaskService
+
+__all__ = ["Chat", "Plan", "Reply"]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    intent: Intent
+    awaiting_confirmation: bool = False
+    memories: list[Recalled] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    finish_reason: str = "stop"
+
+
+class Chat:
+    def __init__(
+        self,
+        tasks: TaskService,
+        hindsight: Hindsight,
+        assistant: Assistant,
+        model: Model,
+        database: Database,
+        config: Config,
+        clock: Clock,
+        home_assistant: HomeAssistant | None = None,
+    ) -> None:
+        self._assistant, self._model = assistant, model
+        self._database, self._config, self._clock = database, config, clock
+        devices = Devices(home_assistant, config, database)
+        self._knowledge = Knowledge(tasks, RunStore(database), hindsight, devices, config)
+        self._in_flight = WeakValueDictionary[str, threading.Lock]()
+        self._in_flight_guard = threading.Lock()
+
+    def plan(
+        self,
+        text: str,
+        *,
+        caller: Caller = OWNER,
+        now: datetime | None = None,
+        tz: str | None = None,
+        use_model: bool = True,
+    ) -> Plan:
+        """What `reply` would do with these words at the start of a conversation. Changes nothing."""
+        zone = ZoneInfo(tz) if tz else self._config.zone
+        request = self._request(text, caller, localize(now or self._clock.now(), zone).astimezone(zone))
+        step = understand(request, self._knowledge, *self._last_resorts(Listener(), use_model))
+        return plan_of(step, request, self._knowledge)
+
+    def reply(
+        self, messages: Sequence[Message], caller: Caller, listener: Listener, *, max_tokens: int | None = None
+    ) -> Reply:
+        text = next((message.content for message in reversed(messages) if message.role == "user"), "")
+        request = self._request(text, caller, self._clock.now().astimezone(self._config.zone))
+        thread = Thread(self._database, self._clock, caller, messages)
+        with self._lock_for(thread.digest):  # a retry waits for the request that it repeats
+            record = thread.retried() or self._by_rule(request, thread, listener)
+        if record is None:
+            return self._by_model(messages, request, listener, max_tokens)
+        # Notices go first, so that a question stays at the end, where a voice client looks for it.
+        text = "\n\n".join(filter(None, [self._unseen_notices(record.language), record.text]))
+        listener.on_text(text)
+        return Reply(text, record.intent, record.awaiting_confirmation)
+
+    def _request(self, text: str, caller: Caller, now: datetime) -> Request:
+        opening = text.strip()[: LONGEST_REQUEST + 1]
+        language = language_of(opening, self._config.language)
+        return Request(mood.plain(opening), language, now.replace(microsecond=0), caller, opening)
+
+    def _last_resorts(self, listener: Listener, use_model: bool = True) -> list[Reader]:
+        return []
+
+    def _lock_for(self, digest: str) -> threading.Lock:
+        with self._in_flight_guard:
+            return self._in_flight.setdefault(digest, threading.Lock())
+
+    def _by_rule(self, request: Request, thread: Thread, listener: Listener) -> Record | None:
+        """None if the message is for the assistant."""
+        earlier = thread.earlier()
+        reading = self._read(request, thread, earlier, listener)
+        step = reading.step
+        trace.event("understood", step=step.kind, intent=intent_of(step), confirmed=reading.is_confirmed)
+        if isinstance(step, ShowLogs):
+            step = self._logs(step, reading.request)
+        record = Record(intent=intent_of(step), language=reading.request.language, once_only=reading.uses_draft)
+        with self._database.transaction():
+            if earlier and earlier.draft and (reading.uses_draft or earlier.is_same_conversation):
+                is_still_open = thread.close_draft(earlier)
+                if reading.uses_draft and not is_still_open:
+                    step = Tell(text=request.say("receipt.nothing_waiting"), intent="chat")
+            if isinstance(step, Converse):
+                thread.add(Record())
+                return None
+            if not isinstance(step, Deed) or (needs_yes(step) and not reading.is_confirmed):
+                return self._ask_or_tell(replace(reading, step=step), record, thread)
+            done, record = self._act(step, reading.request, record)
+            if isinstance(step, Forget):
+                thread.erase()
+            turn_id = thread.add(record)
+        return self._finish(done, record, reading, thread, turn_id)
+
+    def _read(self, request: Request, thread: Thread, earlier: Earlier | None, listener: Listener) -> Reading:
+        last_resorts = self._last_resorts(listener)
+        if earlier and earlier.is_same_conversation:
+            language = language_of(request.text, earlier.record.language)
+            request = replace(request, focus=tuple(earlier.record.revisions), language=language)
+        if (
+            earlier
+            and earlier.draft
+            and (reading := read_reply(request, earlier.draft, self._knowledge, *last_resorts))
+        ):
+            return reading
+        if mood.is_yes(request.sentence) and _expects_draft(request, thread.last_reply):
+            return Reading(Tell(text=request.say("receipt.nothing_waiting"), intent="chat"), request, uses_draft=False)
+        return Reading(understand(request, self._knowledge, *last_resorts), request, uses_draft=False)
+
+    def _ask_or_tell(self, reading: Reading, record: Record, thread: Thread) -> Record:
+        step, request = reading.step, reading.request
+        plan = plan_of(step, request, self._knowledge)
+        about = (step.about if isinstance(step, Tell) else None) or request.focus
+        record.text, record.intent = plan.reply, plan.intent
+        record.awaiting_confirmation = plan.needs_confirmation or (isinstance(step, Ask) and step.takes_yes)
+        record.revisions = (
+            {task.id: task.revision for task in self._knowledge.tasks.all() if task.id in about} if about else {}
+        )
+        draft = Draft(
+            text=request.text, language=request.language, answers=request.answers, focus=request.focus, step=step
+        )
+        thread.add(record, None if isinstance(step, Tell) else draft)
+        return record
+
+    def _act(self, step: Deed, request: Request, record: Record) -> tuple[Done, Record]:
+        try:
+            done = Actor(request, self._knowledge).act(step)
+        except BusyError:
+            raise
+        except HearthError as error:
+            text = request.say("receipt.refused", cause=error)
+            return Done(text), record.model_copy(update={"text": text, "intent": "ask"})
+        revisions = {task.id: task.revision for task in done.tasks}
+        return done, record.model_copy(update={"text": done.text, "revisions": revisions, "once_only": True})
+
+    def _finish(self, done: Done, record: Record, reading: Reading, thread: Thread, turn_id: int) -> Record:
+        request = reading.request
+        receipts = Receipts(self._knowledge, request.language, request.now)
+        text = done.finish() if done.finish else done.text
+        record.text = receipts.join(text, done.offer.question) if done.offer else text
+        record.awaiting_confirmation = done.offer is not None
+        if not isinstance(reading.step, Forget):  # its receipt quotes what must not be kept
+            offer = done.offer and Draft(
+                text=request.text, language=request.language, step=done.offer.step, is_offer=True
+            )
+            thread.rewrite(turn_id, record, offer)
+        return record
+
+    def _logs(self, step: ShowLogs, request: Request) -> Tell:
+        from agent.actions.log_watch.recent import recent_errors
+
+        services = Services(self._config, Home.from_environment(), self._clock, self._database)
+        try:
+            return Tell(text=recent_errors(step.target, services, request.language))
+        except HearthError as error:
+            return Tell(text=str(error))
+
+    def _by_model(
+        self, messages: Sequence[Message], request: Request, listener: Listener, max_tokens: int | None
+    ) -> Reply:
+        try:
+            answer = self._assistant.converse(messages, request.caller, listener, max_tokens=max_tokens)
+            reply = Reply(answer.text, "chat", False, answer.memories, answer.usage, answer.finish_reason)
+        except UnavailableError as error:
+            reply = Reply(request.say("answer.no_model", cause=str(error).rstrip(".")), "chat")
+            listener.on_text(reply.text)
+        if reply.finish_reason != "cancelled" and (notices := self._unseen_notices(request.language)):
+            listener.on_text(f"\n\n{notices}")
+            return replace(reply, text=f"{reply.text}\n\n{notices}")
+        return reply
+
+    def _unseen_notices(self, language: Language) -> str:
+        notices = Outbox(self._database).take_unseen()
+        lines = [f"- {notice.at.astimezone(self._config.zone):%m-%d %H:%M} {notice.text}" for notice in notices]
+        return "\n".join([say(language, "answer.unseen"), *lines]) if lines else ""
+
+
+def _expects_draft(request: Request, last_reply: str | None) -> bool:
+    """Whether a "yes" answers one of Hearth's own questions, rather than the model's."""
+    if last_reply is None:
+        return bool(request.sentence.find(r"\b(?:yes|y|confirm\w*|go ahead|do it)\b|确[认定]|^是"))
+    languages: tuple[Language, ...] = ("en", "zh")
+    return any(say(language, "ask.confirm") in last_reply for language in languages)

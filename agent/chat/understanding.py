@@ -1,0 +1,71 @@
+"""From a sentence to a step: the readers, in the order in which they get their turn."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from pydantic import ValidationError
+
+from agent.chat import mood
+from agent.chat.knowledge import Knowledge
+from agent.chat.readers import backups, checks, jobs, reminders
+from agent.chat.request import Request, Unclear
+from agent.chat.steps import Ask, Converse, Edit, Save, Start, Step, Tell
+from agent.core.errors import HearthError, explain
+
+Reader = Callable[[Request, Knowledge], Step | None]
+
+LONGEST_REQUEST = 1500
+"""Characters. Anything longer is a paste, and nothing in a paste is an order."""
+
+
+def understand(request: Request, knowledge: Knowledge, *last_resorts: Reader) -> Step:
+    try:
+        step = _first(_readers(request, knowledge, last_resorts), request, knowledge) or Converse()
+        return _within_rights(step, request, knowledge)
+    except Unclear as unclear:
+        return Ask(slot=unclear.slot, text=unclear.question, takes_yes=unclear.takes_yes)
+    except ValidationError as error:
+        return Tell(text=request.say("ask.invalid", cause=explain(error)), intent="ask")
+    except HearthError as error:
+        return Tell(text=str(error), intent="ask")
+
+
+def _readers(request: Request, knowledge: Knowledge, last_resorts: Iterable[Reader]) -> list[Reader]:
+    sentence, devices = request.sentence, knowledge.devices
+    if not sentence or len(request.text) > LONGEST_REQUEST:
+        return []
+    if mood.is_question(sentence):
+        return [lambda request, _: devices.answer(request)]
+    if mood.is_refusal(sentence):
+        return []
+    return [
+        lambda request, _: devices.rule(request, partial(_new_task, knowledge=knowledge)),
+        _new_task,
+        lambda request, _: devices.answer(request),
+        lambda request, _: devices.command(request),
+        *last_resorts,
+    ]
+
+
+def _first(readers: Iterable[Reader], request: Request, knowledge: Knowledge) -> Step | None:
+    return next((step for read in readers if (step := read(request, knowledge))), None)
+
+
+def _new_task(request: Request, knowledge: Knowledge) -> Save | None:
+    others = [jobs.read_prompt, jobs.read_command, backups.read, checks.read]
+    readers = [reminders.read] if reminders.has_own_text(request.sentence) else [*others, reminders.read]
+    return next((save for read in readers if (save := read(request, knowledge))), None)
+
+
+def _within_rights(step: Step, request: Request, knowledge: Knowledge) -> Step:
+    """Refuse now what the task service would refuse later, so that nobody is asked to confirm it first."""
+    actions = []
+    if isinstance(step, Save):
+        actions = [save.spec.action for save in (step, *step.also)]
+    elif isinstance(step, Edit | Start):
+        task_ids = step.patches if isinstance(step, Edit) else step.task_ids
+        actions = [knowledge.tasks.get(task_id).action for task_id in task_ids]
+    is_allowed = all(map(request.caller.may_manage, actions)) and (
+        step.kind != "show_logs" or request.caller.role == "admin"
+    )
+    return step if is_allowed else Tell(text=request.say("ask.forbidden"), intent="ask")
