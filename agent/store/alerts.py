@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from agent.store.database import Database, Row, moment
 
 # blip: noted, and told only if it goes on. unstable: flapping, or a falling success rate.
-Stage = Literal["blip", "failing", "unstable", "unusual", "overdue", "hearth"]
+# down: was unstable, and now fails every time.
+Stage = Literal["blip", "failing", "unstable", "down", "unusual", "overdue", "hearth"]
 
 
 class Trouble(BaseModel):
@@ -83,6 +84,12 @@ class AlertStore:
             if row["id"] != run_id and next_attempt <= row["attempt"] and row["finished_at"] >= since.timestamp()
         ][::-1]
 
+    def recovered_at(self, task_id: str, since: datetime) -> datetime | None:
+        at = self._db.value(
+            "SELECT max(at) FROM notices WHERE task_id = ? AND kind = 'recovery' AND at >= ?", [task_id, since]
+        )
+        return moment(at) if at else None
+
     def earlier_successes(self, task_id: str, run_id: str, limit: int = 10) -> list[tuple[float, dict[str, float]]]:
         """Seconds taken and metrics, newest first."""
         rows = self._db.rows(
@@ -121,7 +128,7 @@ class AlertStore:
                              ORDER BY seq DESC LIMIT 1), 0)) AS since
                FROM tasks
                WHERE status = 'active' AND trigger_type IN ('interval', 'cron', 'calendar') AND since < :before
-                 AND id NOT IN (SELECT task_id FROM troubles WHERE stage IN ('failing', 'unstable', 'overdue'))
+                 AND id NOT IN (SELECT task_id FROM troubles WHERE stage IN ('failing', 'unstable', 'down', 'overdue'))
                  AND id NOT IN (SELECT task_id FROM runs WHERE finished_at IS NULL
                                 AND coalesce(started_at, :before) >= :before)""",
             {"before": before},

@@ -15,6 +15,7 @@ CREATE TABLE notices (
     error    TEXT
 ) STRICT;
 CREATE INDEX notices_pending ON notices (retry_at) WHERE state = 'pending';
+CREATE INDEX notices_of_recovery ON notices (task_id, at) WHERE kind = 'recovery';
 CREATE INDEX notices_unseen ON notices (id) WHERE NOT seen AND state NOT IN ('sent', 'noted');
 
 -- Only the latest run of a task is worth a ping.

@@ -92,17 +92,26 @@ class Alerts:
     def _succeeded(self, task: Task, run: Run) -> None:
         trouble, overdue = self._store.find(f"runs:{task.id}"), self._store.find(f"overdue:{task.id}")
         text = self._say(task, "caught_up") if overdue else None
-        if trouble and trouble.stage == "unstable":
-            history = self._history(task, run)
-            if history.is_frequent and not history.is_calm:
+        if trouble and trouble.stage != "blip":
+            if self._may_flap_on(task, run, trouble):
+                self._store.save(trouble.model_copy(update={"stage": "unstable"}))
                 return
-            text = self._say(task, "settled", count=trouble.failures, span=self._span(task, trouble.last_at))
-        elif trouble and trouble.stage == "failing":
-            text = self._say(task, "recovered", count=trouble.failures, span=self._span(task, trouble.since))
+            phrase, since = (
+                ("settled", trouble.last_at) if trouble.stage == "unstable" else ("recovered", trouble.since)
+            )
+            text = self._say(task, phrase, count=trouble.failures, span=self._span(task, since))
         for ended in filter(None, (trouble, overdue)):
             self._store.close(ended.key)
         if text:
             self._tell(task, run, text, "recovery")
+
+    def _may_flap_on(self, task: Task, run: Run, trouble: Trouble) -> bool:
+        """One success does not end a trouble that has flapped, unless it had long since become a plain outage."""
+        if trouble.stage == "failing":
+            return False
+        history = self._history(task, run)
+        is_outage = trouble.stage == "down" and not any(probe.ok for probe in history.within(0.75 * HOUR)[:-1])
+        return history.is_frequent and not history.is_calm and not is_outage
 
     def _failed(self, task: Task, run: Run, outcome: Outcome) -> None:
         now, history, kind = self._clock.now(), self._history(task, run), signature(task.action, outcome)
@@ -114,7 +123,7 @@ class Alerts:
         if phrase := self._advance(trouble, history, kind):
             runs = history.within(WINDOW if phrase == "falling" else HOUR)
             if phrase in ("flapping", "falling"):
-                trouble.failures = max(trouble.failures, sum(not probe.ok for probe in runs))
+                trouble.failures = sum(not probe.ok for probe in runs)
             count = history.streaks()[-1] if phrase == "down" else trouble.failures
             figures = {"count": count, "runs": len(runs), "rate": history.success_rate}
             text = self._say(task, phrase, cause=outcome.result, span=self._span(task, trouble.since), **figures)
@@ -137,15 +146,15 @@ class Alerts:
             trouble.stage = _STAGES.get(verdict, "failing")
             return verdict
         if trouble.stage == "unstable" and history.has_gone_down:
-            trouble.stage = "failing"
+            trouble.stage = "down"
             return "down"
         # A cause that is worded anew every time is held to one alert an hour.
         is_new = kind not in trouble.signatures and (len(trouble.signatures) < _MANY_SIGNATURES or silence >= HOUR)
-        if trouble.stage == "failing" and is_new:
+        if trouble.stage != "unstable" and is_new:
             return "different"
         three_runs = min(3 * (history.period or HOUR / 60), timedelta(days=7))
         if silence >= max(self._config.notifications.remind_hours * HOUR, three_runs) - timedelta(minutes=1):
-            return "still" if trouble.stage == "failing" else "still_unstable"
+            return "still_unstable" if trouble.stage == "unstable" else "still"
         return None
 
     def _compare_with_usual(self, task: Task, run: Run) -> None:
@@ -177,7 +186,7 @@ class Alerts:
     def _history(self, task: Task, run: Run) -> History:
         now = self._clock.now()
         probes = [*self._store.probes(task.id, run.id, now - WINDOW), Probe(now, run.status == "succeeded")]
-        return History(probes, period(task.trigger, now))
+        return History(probes, period(task.trigger, now), self._store.recovered_at(task.id, now - WINDOW))
 
     def _new(self, key: str, task: Task | None, stage: Stage, text: str) -> Trouble:
         now, task_id = self._clock.now(), task.id if task else None

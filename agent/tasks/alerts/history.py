@@ -1,7 +1,7 @@
 """What the recent runs of a frequent check say about its latest one."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import groupby, pairwise
 from statistics import median
 from typing import Literal
@@ -12,7 +12,7 @@ HOUR = timedelta(hours=1)
 WINDOW = 6 * HOUR
 _FREQUENT = timedelta(minutes=15, seconds=30)
 _HALF_LIFE = HOUR
-_LOW_RATE = 0.9
+_LOW_RATE, _MANY_BLIPS = 0.9, 5
 
 Verdict = Literal["failed", "blip", "second_blip", "down", "flapping", "falling"]
 
@@ -22,6 +22,8 @@ class History:
     probes: list[Probe]
     """Oldest first, ending with the run being judged."""
     scheduled_period: timedelta | None
+    recovered_at: datetime | None
+    """When the owner was last told of a recovery."""
 
     @property
     def is_established(self) -> bool:
@@ -55,27 +57,30 @@ class History:
     def within(self, span: timedelta) -> list[Probe]:
         return [probe for probe in self.probes if self.probes[-1].at - probe.at < span]
 
-    def streaks(self, span: timedelta = WINDOW) -> list[int]:
+    def streaks(self, span: timedelta = WINDOW, *, only_untold: bool = False) -> list[int]:
         """The length of each stretch of failures."""
-        return [len(list(runs)) for ok, runs in groupby(probe.ok for probe in self.within(span)) if not ok]
+        probes = self.within(span)
+        if only_untold and self.recovered_at:
+            probes = [*(probe for probe in probes[:-1] if probe.at > self.recovered_at), probes[-1]]
+        return [len(list(runs)) for ok, runs in groupby(probe.ok for probe in probes) if not ok]
 
     def judge_failure(self) -> Verdict:
         if not self.is_frequent:
             return "failed"
-        recent = self.streaks(HOUR)
-        if len(recent) >= 3 or (len(recent) == 2 and (sum(recent) >= 4 or not self.is_established)):
-            return "flapping"
+        hour = self.streaks(HOUR)
         if not self.is_established:
-            return "failed"
-        if recent[-1] >= 2:
-            return "down"
-        if len(recent) == 1:
+            return "flapping" if len(hour) > 1 else "failed"
+        if hour[-1] >= 2:
+            return "flapping" if len(hour) > 1 and sum(hour) >= 4 else "down"
+        # An outage that was told, and told to be over, is not held against a blip that follows it.
+        if len(self.streaks(0.6 * HOUR, only_untold=True)) >= 3:
+            return "flapping"
+        if len(hour) == 1:
             return "blip"
-        return "falling" if len(self.streaks()) >= 3 and self.success_rate < _LOW_RATE else "second_blip"
+        is_falling = len(self.streaks(only_untold=True)) >= _MANY_BLIPS and self.success_rate < _LOW_RATE
+        return "falling" if is_falling else "second_blip"
 
     @property
     def has_gone_down(self) -> bool:
-        """Whether the present stretch of failures is too long to be more of the same flapping."""
-        *earlier, present = self.streaks(2 * HOUR)
-        half_an_hour = HOUR / 2 / (self.period or HOUR)
-        return present >= max(4, min(2 * max(earlier, default=0), half_an_hour))
+        """Whether the present stretch of failures is too long to be flapping: half an hour, in 3 to 30 runs."""
+        return self.streaks()[-1] >= min(max(HOUR / 2 / (self.period or HOUR), 3), 30)

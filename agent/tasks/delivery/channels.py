@@ -22,7 +22,8 @@ def load(url: str) -> "Apprise":
     import apprise
 
     # Its log lines may quote a URL, a token or a server's reply.
-    logging.getLogger(apprise.LOGGER_NAME).propagate = False
+    for name in (apprise.LOGGER_NAME, "urllib3"):
+        logging.getLogger(name).propagate = False
     sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Hearth", app_desc="Hearth"))
     if not sender.add(url):
         raise HearthError(f"Apprise does not accept this {url.partition(':')[0]}:// URL")

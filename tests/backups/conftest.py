@@ -1,0 +1,64 @@
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from scripts.benchmarks.daemon import eventually
+from tests.backups.rig import Rig
+
+
+@pytest.fixture(scope="session")
+def webdav_server(tmp_path_factory):
+    """A real `rclone serve webdav` on loopback. Yields its folder, and an rclone config that calls it `dav`."""
+    root = tmp_path_factory.mktemp("webdav")
+    served, log, config = root / "served", root / "log", root / "rclone.conf"
+    served.mkdir()
+    log.touch()
+    options = ["--addr=127.0.0.1:0", "--dir-cache-time=0s", f"--log-file={log}", f"--config={config}"]
+    with subprocess.Popen(["rclone", "serve", "webdav", served, *options]) as server:
+        try:
+            url = eventually(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()))[0]
+            config.write_text(f"[dav]\ntype = webdav\nurl = {url}\n[here]\ntype = alias\nremote = /\n")
+            yield served, config
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def make_rig(request, tmp_path, monkeypatch):
+    def make(kind):
+        if kind != "webdav":
+            return Rig(tmp_path, str(tmp_path / "nas"), tmp_path / "nas", hard_links=kind == "snapshots")
+        served, config = request.getfixturevalue("webdav_server")
+        monkeypatch.setenv("RCLONE_CONFIG", str(config))
+        return Rig(tmp_path, f"dav:{tmp_path.name}/备份", served / tmp_path.name / "备份")
+
+    return make
+
+
+@pytest.fixture(params=["snapshots", "mirror", "webdav"])
+def rig(request, make_rig):
+    return make_rig(request.param)
+
+
+@pytest.fixture(params=["snapshots", "mirror"])
+def local_rig(request, make_rig):
+    return make_rig(request.param)
+
+
+@pytest.fixture
+def wrap(tmp_path, monkeypatch):
+    """Put a shell script in front of a real program, which the script calls as $REAL. Returns the script's path."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    path = os.environ["PATH"]
+    monkeypatch.setenv("PATH", f"{folder}:{path}")
+
+    def wrap(program, script):
+        (folder / program).write_text(f"#!/bin/sh\nREAL={shutil.which(program, path=path)}\n{script}\n")
+        (folder / program).chmod(0o755)
+        return folder / program
+
+    return wrap

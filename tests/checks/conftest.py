@@ -1,0 +1,38 @@
+import os
+
+import pytest
+
+from agent.core.task import TaskSpec
+
+
+@pytest.fixture
+def check(hearth):
+    """Saves a task with this action, and returns a function that runs it some minutes later."""
+
+    def save(timeout=None, **action):
+        task = hearth.tasks.create(TaskSpec(trigger={"type": "manual"}, action=action, timeout=timeout))
+
+        def run(minutes=1):
+            hearth.clock.advance(minutes=minutes)
+            hearth.runner.run(queued := hearth.tasks.run_now(task.id))
+            return hearth.runs.get(queued.id)
+
+        return run
+
+    return save
+
+
+@pytest.fixture(autouse=True)
+def stand_in(tmp_path, monkeypatch):
+    """Shell scripts take the place of docker and journalctl, so that no test reaches a real one."""
+    (folder := tmp_path / "bin").mkdir()
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+
+    def write(program, script):
+        (folder / program).write_text(f'#!/bin/sh\necho "$@" >> {folder}/calls\n{script}\n')
+        (folder / program).chmod(0o755)
+        return folder / "calls"
+
+    write("docker", "echo 'No such container' >&2; exit 1")
+    write("journalctl", "")
+    return write

@@ -1,0 +1,34 @@
+"""An HTTP server on loopback that answers as it is told to."""
+
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Handler(BaseHTTPRequestHandler):
+    def answer(self):
+        self.server.requests.append((self.path, self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()))
+        self.server.answering.wait()
+        with suppress(OSError):
+            self.send_response(self.server.status)
+            self.end_headers()
+            self.wfile.write(self.server.body.encode())
+
+    do_GET = do_POST = answer  # noqa: N815
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def web_server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.status, server.body, server.answering = [], 200, "", threading.Event()
+        server.host = f"127.0.0.1:{server.server_port}"
+        server.answering.set()
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.answering.set()
+            server.shutdown()
