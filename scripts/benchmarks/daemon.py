@@ -4,8 +4,13 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -26,6 +31,32 @@ def eventually(check: Callable[[], T | None], seconds: float = 60) -> T:
             raise TimeoutError(f"Still not so after {seconds} s.")
         time.sleep(0.02)
     return value
+
+
+@contextmanager
+def answering_server(status: Callable[[], int] = lambda: 200) -> Iterator[int]:
+    """The port of a loopback server that answers every request with `status()`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            self.send_response_only(status())
+            self.end_headers()
+
+        do_POST = do_GET  # noqa: N815 - http.server's name
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server.server_port
+        server.shutdown()
+
+
+@dataclass
+class SetClock:
+    time: datetime
+
+    def now(self) -> datetime:
+        return self.time
 
 
 class Daemon:

@@ -1,6 +1,7 @@
 """What a benchmark is given, and what it reports."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,12 @@ class Figure:
     baseline: str = ""
     target: str = ""
     met: bool | None = None
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
 
 def percentile(values: Sequence[float], share: float) -> float:

@@ -19,6 +19,7 @@ from pydantic import ValidationError
 
 from agent.core.errors import HearthError
 from agent.core.fields import Language
+from agent.core.task import Task
 from agent.daemon.parts import Hearth
 from agent.language.describe import describe_action, describe_trigger
 from agent.language.wording import phrases, say
@@ -80,6 +81,10 @@ class Screen:
     def say(self, name: str, /, **values: object) -> str:
         return say(self.language, f"page.{name}", **values)
 
+    def label(self, task: Task) -> str:
+        text = self.hearth.tasks.label(task, self.language)
+        return text[:1].upper() + text[1:]
+
     def render(self, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
         html = (
             _templates()
@@ -89,7 +94,7 @@ class Screen:
                 t=self.say,
                 term=self._term,
                 when=self._when,
-                label=partial(self.hearth.tasks.label, language=self.language),
+                label=self.label,
                 what=partial(describe_action, language=self.language),
                 schedule=partial(describe_trigger, language=self.language),
                 language=self.language,

@@ -39,7 +39,7 @@ def say_sentence(view: View, text: Field, asked: Field = "", answered: Field = "
 
 @router.post("/undo")
 def undo(view: View) -> Response:
-    titles = ", ".join(view.hearth.tasks.label(undone.after, view.language) for undone in view.hearth.tasks.undo())
+    titles = ", ".join(view.label(undone.after) for undone in view.hearth.tasks.undo())
     return view.redirect("/tasks", Flash(view.say("undone", titles=titles) if titles else view.say("nothing_to_undo")))
 
 
@@ -88,7 +88,7 @@ def resume_task(view: View, task_id: str) -> Response:
 
 @router.post("/tasks/{task_id}/delete")
 def delete_task(view: View, task_id: str) -> Response:
-    title = view.hearth.tasks.label(view.hearth.tasks.delete(task_id), view.language)
+    title = view.label(view.hearth.tasks.delete(task_id))
     return view.redirect("/tasks", Flash(view.say("deleted", title=title), can_undo=True))
 
 
