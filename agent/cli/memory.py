@@ -157,7 +157,8 @@ def forget(memory_id: Id, as_json: Json = False) -> None:
         print_json({"forgotten": memory_id, "snapshot_days": days})
         return
     print(
-        f"Erased memory {memory_id}. The nightly snapshots in {hearth.home.snapshots} keep a copy for {days} more nights."
+        f"Erased memory {memory_id}. "
+        f"The nightly snapshots in {hearth.home.snapshots} keep a copy for {days} more nights."
     )
     if run_id and hearth.runs.find(run_id):
         print(f"It came from run {run_id}, whose own record stays until it is cleaned up or its task is deleted.")

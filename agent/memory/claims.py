@@ -40,7 +40,8 @@ _FIXED_SUBJECTS = {
     ),
 }
 _INSTRUCTION = re.compile(
-    r"(?:please |to )?(?:always|never|from now on|call me|do not|don't|answer|reply|respond|keep (?:your )?(?:answers|replies))\b"
+    r"(?:please |to )?(?:always|never|from now on|call me|do not|don't"
+    r"|answer|reply|respond|keep (?:your )?(?:answers|replies))\b"
     r"|请?(?:以后|今后|从现在|总是|永远|始终|不要|叫我|回答|回复|用[中英]文)"
 )
 _PREFERENCE = re.compile(r"\b(?:prefer|like|love|hate|dislike|favou?rite|rather)s?\b|喜欢|偏好|讨厌|习惯|最爱")

@@ -13,7 +13,7 @@ from agent.memory.claims import values
 from agent.store.database import Database
 from agent.store.memories import MemoryStore
 from agent.store.settings import Settings
-from agent.store.terms import fold, is_han, terms
+from agent.store.terms import fold, terms
 from agent.store.upkeep import Upkeep
 from agent.store.vectors import VectorStore
 
@@ -32,7 +32,7 @@ _NAME = re.compile(r"(?<=\w )[A-Z][A-Za-z]+")
 
 
 def _units(text: str) -> list[str]:
-    return list(dict.fromkeys(term for term in terms(text) if len(term) == 1 or not is_han(term)))
+    return list(dict.fromkeys(term for term in terms(text)))
 
 
 def veto(text: str, other: str) -> bool:

@@ -10,7 +10,7 @@ from agent.core.errors import NotFoundError
 from agent.core.memory import POOLS, Draft, Memory, Pool, Scope, Version
 from agent.store.database import Database, Row, moment
 from agent.store.scope import conditions
-from agent.store.terms import fold, search_terms
+from agent.store.terms import fold, index_terms
 from agent.store.traces import TraceStore
 from agent.store.vectors import VectorStore
 
@@ -186,7 +186,7 @@ class MemoryStore:
     def _index(self, memory_id: int, text: str) -> None:
         self.database.execute(
             "INSERT OR REPLACE INTO memory_terms (rowid, terms) VALUES (?, ?)",
-            [memory_id, " ".join(search_terms(text))],
+            [memory_id, " ".join(index_terms(text))],
         )
 
     def _keep_version(self, memory_id: int, now: datetime, reason: str) -> None:

@@ -7,13 +7,15 @@ from agent.core.memory import POOLS, Scope
 from agent.store.terms import fold
 
 
-def conditions(scope: Scope) -> tuple[str, dict[str, Any]]:
-    """A WHERE clause on `memories m`, and its bindings."""
+def conditions(scope: Scope, *, row_by_row: bool = False) -> tuple[str, dict[str, Any]]:
+    """A WHERE clause on `memories m`, and its bindings. `row_by_row` is for rows that another index has found."""
+    tagged = "SELECT memory_id FROM memory_tags WHERE +tag IN (SELECT value FROM json_each(:tags))"
+    has_tag = f"EXISTS ({tagged} AND memory_id = m.id)" if row_by_row else f"m.id IN ({tagged.replace('+', '')})"
     start, end = scope.period or (None, None)
     clauses = {
         "(m.user IS NULL OR m.user = :user)": not scope.all_users,
         "NOT m.private": not scope.private,
-        "m.id IN (SELECT memory_id FROM memory_tags WHERE tag IN (SELECT value FROM json_each(:tags)))": scope.tags,
+        has_tag: scope.tags,
         # The unary plus keeps SQLite on the narrower index of the task.
         f"{'+' if scope.task_id else ''}m.kind IN (SELECT value FROM json_each(:kinds))": scope.kinds,
         "+m.pool IN (SELECT value FROM json_each(:pools))": scope.pools != POOLS,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from agent.core.memory import Pool, Scope
+from agent.core.memory import Scope
 from agent.store.database import Database
 from agent.store.scope import conditions
 
@@ -13,14 +13,18 @@ from agent.store.scope import conditions
 class Candidate:
     id: int
     text: str
-    terms: list[str]
+    terms: frozenset[str]
     thread: str
     """The same for memories of one source, user, task and set of tags."""
     subject: str | None
-    pool: Pool
     suspect: bool
     at: float
     last_seen: float
+
+
+def _any_of(terms: Sequence[str]) -> str:
+    """Terms hold no quotation marks, and quoted they are never read as operators."""
+    return " OR ".join(f'"{term}"' for term in terms)
 
 
 class SearchStore:
@@ -39,14 +43,12 @@ class SearchStore:
 
     def matching(self, terms: Sequence[str], scope: Scope, limit: int) -> list[int]:
         """The best by BM25 among the memories that have any of the terms; of equals, the newest."""
-        if not terms:
-            return []
-        where, bindings = conditions(scope)
-        return self._database.column(
-            f"""SELECT m.id FROM memory_terms CROSS JOIN memories m ON m.id = memory_terms.rowid
-                WHERE memory_terms MATCH :match AND {where.replace("m.id IN", "+m.id IN")}
-                ORDER BY bm25(memory_terms), m.id DESC LIMIT :limit""",
-            bindings | {"match": " OR ".join(f'"{term}"' for term in terms), "limit": limit},
+        return self._match(_any_of(terms), "bm25(memory_terms), m.id DESC", scope, limit)
+
+    def newest_with(self, choices: Sequence[Sequence[str]], scope: Scope, limit: int) -> list[int]:
+        """The newest memories that have a term from each of the `choices`."""
+        return self._match(
+            " AND ".join(f"({_any_of(terms)})" for terms in choices), "memory_terms.rowid DESC", scope, limit
         )
 
     def latest(self, scope: Scope, limit: int) -> list[int]:
@@ -56,22 +58,32 @@ class SearchStore:
         )
 
     def containing(self, text: str, scope: Scope, limit: int) -> list[int]:
-        """A plain scan, for a query that has no words: an emoji, or "->"."""
+        """A plain scan, for a query that has no words: an emoji, "->", or "to be"."""
         where, bindings = conditions(scope)
         return self._database.column(
-            f"SELECT id FROM memories m WHERE instr(text, :text) AND {where} ORDER BY id DESC LIMIT :limit",
+            f"SELECT id FROM memories m WHERE instr(lower(text), :text) AND {where} ORDER BY id DESC LIMIT :limit",
             bindings | {"text": text, "limit": limit},
         )
 
     def candidates(self, ids: Iterable[int], scope: Scope) -> dict[int, Candidate]:
         """Those of `ids` that lie in the scope."""
-        where, bindings = conditions(scope)
+        where, bindings = conditions(scope, row_by_row=True)
         rows = self._database.rows(
-            f"""SELECT m.id, text, terms, concat_ws(' ', source, user, task_id, tags) AS thread, subject, pool,
+            f"""SELECT m.id, text, terms, concat_ws(' ', source, user, task_id, tags) AS thread, subject,
                        suspect IS 1 AS suspect, at, last_seen
                 FROM json_each(:ids) AS wanted CROSS JOIN memories m ON m.id = wanted.value
                      CROSS JOIN memory_terms ON memory_terms.rowid = m.id
-                WHERE {where.replace("m.id IN", "+m.id IN")}""",
+                WHERE {where}""",
             bindings | {"ids": json.dumps(list(ids))},
         )
-        return {row["id"]: Candidate(**row | {"terms": row["terms"].split()}) for row in rows}
+        return {row["id"]: Candidate(terms=frozenset(row.pop("terms").split()), **row) for row in rows}
+
+    def _match(self, expression: str, order: str, scope: Scope, limit: int) -> list[int]:
+        if not expression:
+            return []
+        where, bindings = conditions(scope, row_by_row=True)
+        return self._database.column(
+            f"""SELECT m.id FROM memory_terms CROSS JOIN memories m ON m.id = memory_terms.rowid
+                WHERE memory_terms MATCH :match AND {where} ORDER BY {order} LIMIT :limit""",
+            bindings | {"match": expression, "limit": limit},
+        )

@@ -5,6 +5,9 @@ few hundred nearest exactly. Each pool is a partition, so a search of the active
 """
 
 import json
+import math
+import operator
+from array import array
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -16,11 +19,13 @@ _FILE = """INSERT INTO memory_bits (rowid, pool, user, bits)
            SELECT id, pool, coalesce(user, ''), vec_quantize_binary(vector)
            FROM memories JOIN memory_vectors ON memory_id = id"""
 _EMBEDDER = "memory.embedder"
+_SAMPLE = 150
 
 
 class VectorStore:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._sampled: tuple[object, Sequence[float]] = (None, ())
 
     def adopt(self, embedder: str, now: datetime) -> None:
         """Vectors of different embedders can't be compared, so a new one starts the index afresh."""
@@ -110,6 +115,34 @@ class VectorStore:
             [vector, json.dumps(list(ids))],
         )
         return {row["memory_id"]: row["cosine"] for row in rows}
+
+    def likeness(self, vector: bytes, ids: Iterable[int]) -> dict[int, float]:
+        """The cosine with `vector`, less that with the average memory: some vectors lie close to every query."""
+        average = self._average()
+        direction = array("f", map(operator.sub, array("f", vector), average)) if average else array("f", vector)
+        length = math.hypot(*direction)
+        return {each: length * cosine for each, cosine in self.cosines(direction.tobytes(), ids).items()}
+
+    def _average(self) -> Sequence[float]:
+        """From a sample, which is drawn again when the store has grown by a tenth or the embedder has changed."""
+        row = self._database.row(
+            "SELECT max(memory_id) AS top, (SELECT value FROM settings WHERE key = ?) AS embedder FROM memory_vectors",
+            [_EMBEDDER],
+        )
+        if not row or not row["top"]:
+            return ()
+        key = (int(math.log(row["top"], 1.1)), row["embedder"])
+        if self._sampled[0] != key:
+            sample = self._database.column(
+                """SELECT (SELECT vector FROM memory_vectors WHERE memory_id >= value ORDER BY memory_id LIMIT 1)
+                   FROM json_each(?)""",
+                [json.dumps(list(range(1, row["top"] + 1, max(1, row["top"] // _SAMPLE))))],
+            )
+            # A handful of vectors says little about what is common, so their mean is drawn towards zero.
+            vectors = [array("f", vector) for vector in set(sample) if vector]
+            mean = array("f", (sum(column) / (len(vectors) + 30) for column in zip(*vectors, strict=True)))
+            self._sampled = (key, mean)
+        return self._sampled[1]
 
     def _create_index(self, dimensions: int) -> None:
         self._database.execute(

@@ -1,0 +1,92 @@
+"""What a question asks for: its words, each weighted by its rarity, and the time that it names."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from agent.language.periods import Period, split_period
+from agent.language.sentence import Sentence
+from agent.store.search import Candidate, SearchStore
+from agent.store.terms import Word, fold, words
+
+_CHARACTERS = 2000
+_WORDS = 48
+_ASKS_WHEN = re.compile(r"^\W*when\b|\bhow long\b|\bwhat (?:day|date|time)\b|什么时候|哪天|几点", re.IGNORECASE)
+_ASKS_LATEST = re.compile(r"\b(?:latest|most recent|last (?:time|run))\b|最近|最新|上一?次", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    terms: tuple[str, ...]
+    weight: float
+    """Its share of the query. The shares add up to 1."""
+    synonyms: dict[str, float]
+    """The weight of each of its groups of synonyms."""
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    wanted: list[Wanted]
+    frequencies: dict[str, int]
+    """In how many memories each term and group occurs."""
+    period: Period | None
+    now: float
+    asks_when: bool
+    asks_latest: bool
+
+    @property
+    def attainable(self) -> float:
+        """The share of the query that is in any memory at all."""
+        return sum(each.weight for each in self.wanted if each.synonyms or all(map(self.frequencies.get, each.terms)))
+
+    def names(self, label: str) -> bool:
+        return label in self.text and bool(re.search(rf"(?<![a-z0-9]){re.escape(label)}(?![a-z0-9])", self.text))
+
+    def covers(self, candidate: Candidate) -> bool:
+        if self.period is None:
+            return False
+        return candidate.last_seen >= self.period[0].timestamp() and candidate.at < self.period[1].timestamp()
+
+
+def _weigh(word: Word, frequencies: Mapping[str, int], size: int) -> Wanted:
+    def rarity(term: str) -> float:
+        return math.log((size + 10) / (frequencies[term] + 1))
+
+    weight = word.share * max(map(rarity, word.terms))
+    synonyms = {group: min(weight, rarity(group)) for group in word.groups if frequencies[group]}
+    if not all(frequencies[term] for term in word.terms):
+        # A pair of Chinese characters that no memory has is most likely not a word at all.
+        weight = max(synonyms.values(), default=weight if word.share == 1 else 0.3 * weight)
+    return Wanted(word.terms, weight, synonyms)
+
+
+def read_query(text: str, now: datetime, index: SearchStore) -> Query:
+    text = text[:_CHARACTERS]
+    period, rest = split_period(Sentence.of(text), now) or (None, None)
+    # A date may also be what the memory says ("the party on 7 May"), so its words are kept, at a low weight.
+    plain = words(text if rest is None else rest.text)
+    dated = (
+        [Word(word.terms, word.groups, 0.4 * word.share) for word in words(text) if word not in plain] if plain else []
+    )
+    asked = [*plain, *dated][:_WORDS]
+    frequencies, size = (
+        index.frequencies({term for word in asked for term in (*word.terms, *word.groups)}),
+        index.size(),
+    )
+    weighed = [_weigh(word, frequencies, size) for word in asked]
+    total = sum(wanted.weight for wanted in weighed)
+    return Query(
+        text=fold(text),
+        wanted=[
+            Wanted(each.terms, each.weight / total, {group: weight / total for group, weight in each.synonyms.items()})
+            for each in weighed
+        ],
+        frequencies=frequencies,
+        period=period,
+        now=now.timestamp(),
+        asks_when=bool(_ASKS_WHEN.search(text)),
+        asks_latest=bool(_ASKS_LATEST.search(text)),
+    )
