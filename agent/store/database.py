@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
 import apsw
-import sqlite_vec
 
 from agent.core.errors import HearthError
 
@@ -18,6 +18,8 @@ Bindings = Sequence[Any] | Mapping[str, Any]
 APPLICATION_ID = 0x48525448  # "HRTH"
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 SCHEMA_VERSION = len(MIGRATIONS)
+# Importing the package for its path would bring numpy into the daemon.
+_SQLITE_VEC = str(distribution("sqlite-vec").locate_file("sqlite_vec/vec0"))
 
 
 def moment(seconds: float) -> datetime:
@@ -33,7 +35,7 @@ def connect(path: Path, flags: int = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OP
     connection = apsw.Connection(str(path), flags)
     connection.set_busy_timeout(60_000)
     connection.enable_load_extension(True)
-    connection.load_extension(sqlite_vec.loadable_path())
+    connection.load_extension(_SQLITE_VEC)
     connection.enable_load_extension(False)
     return connection
 
