@@ -1,5 +1,6 @@
 """The `hearth` command. Only the chosen command's module is imported, so that `hearth --help` is instant."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -62,6 +63,8 @@ def _run(name: str) -> None:
 
     from agent.core.errors import HearthError, explain
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # cron's locale may have no Chinese
     try:
         load(name)(prog_name="hearth")
     except ValidationError as error:

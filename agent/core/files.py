@@ -36,6 +36,12 @@ def decode_text(data: bytes, name: str) -> str:
         raise HearthError(f"{name}, line {line}: this is not UTF-8. Save the file as UTF-8.") from error
 
 
+def invisible_space_hint(text: str) -> str:
+    """For a syntax error in text that was pasted from a web page or typed with a Chinese input method."""
+    lines = [number for number, line in enumerate(text.split("\n"), 1) if "\xa0" in line or "\u3000" in line]
+    return f" (line {lines[0]} has a no-break or full-width space; type an ordinary one)" if lines else ""
+
+
 def write_private(path: Path, text: str) -> None:
     """Replace a file in one step, with mode 0600, so that a crash leaves the old text or the new."""
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:

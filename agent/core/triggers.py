@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, time
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 from cronsim import CronSim, CronSimError
@@ -21,6 +22,7 @@ CRON_NICKNAMES = {
 _CRON_FIELD_SIZES = (60, 60, 24, 31, 12, 7)
 
 
+@lru_cache(maxsize=4096)  # every task that is loaded passes through here
 def _check_cron(expr: str) -> None:
     fields = expr.split()
     if len(fields) not in (5, 6):

@@ -9,6 +9,7 @@ import yaml
 
 from agent.core.errors import HearthError
 from agent.core.fields import fold_case
+from agent.core.files import invisible_space_hint
 from agent.core.task import Task, TaskSpec
 from agent.core.triggers import Interval
 from agent.tasks import edits
@@ -27,15 +28,16 @@ def parse_yaml(text: str, name: str) -> list[Any]:
         return [_plain(node, typed=False) for node in yaml.compose_all(text, yaml.SafeLoader)]
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = " (YAML allows spaces here, not tabs)" if "'\\t'" in str(error.problem) else ""
-        hint = " (put quotes around a value that starts with * or @)" if _needs_quotes(error) else hint
-        raise HearthError(f"{name}{line}: {error.problem}{hint}") from error
+        raise HearthError(f"{name}{line}: {error.problem}{_hint(error) or invisible_space_hint(text)}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise HearthError(f"{name}: this is not usable YAML: {error}") from error
 
 
-def _needs_quotes(error: yaml.MarkedYAMLError) -> bool:
-    return "alias" in f"{error.context} {error.problem}" or "'@'" in str(error.problem)
+def _hint(error: yaml.MarkedYAMLError) -> str:
+    message = f"{error.context} {error.problem}"
+    if "'\\t'" in message:
+        return " (YAML allows spaces here, not tabs)"
+    return " (put quotes around a value that starts with * or @)" if "alias" in message or "'@'" in message else ""
 
 
 def _plain(node: yaml.Node, *, typed: bool) -> Any:
@@ -68,6 +70,8 @@ def read_tasks(text: str, name: str) -> list[TaskSpec]:
         if isinstance(document, dict) and [fold_case(key) for key in document] == ["tasks"]:
             (document,) = document.values()
         entries += document if isinstance(document, list) else filter(None, [document])
+    if not text.strip():
+        raise HearthError(f"{name} is empty.")
     specs: list[TaskSpec] = []
     for number, entry in enumerate(entries, 1):
         try:

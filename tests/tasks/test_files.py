@@ -77,6 +77,8 @@ def test_yaml_does_not_reinterpret_what_was_written():
         (TASKS.replace("id: probe", "id: a\n    id: b"), "line 4: 'id' is given twice"),
         ("trigger:\n  expr: */5 * * * *", "line 2: .*put quotes"),
         ("trigger:\n  expr: @daily", "line 2: .*put quotes"),
+        (TASKS.replace("id: ", "id:\xa0"), "line 3 has a no-break"),
+        ("\n", "is empty"),
         ("just some words", "task 1"),
     ],
 )

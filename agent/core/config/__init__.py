@@ -17,7 +17,7 @@ from agent.core.config.model import EmbedderConfig, ModelConfig
 from agent.core.config.notifications import NotificationsConfig
 from agent.core.errors import HearthError, explain
 from agent.core.fields import Label, Language, Strict, Text, ZoneName, fold_case, zone_name
-from agent.core.files import read_text
+from agent.core.files import invisible_space_hint, read_text
 
 
 class ServerConfig(Strict):
@@ -92,14 +92,15 @@ def _apply_environment(settings: dict[str, Any]) -> None:
 
 def load_config(path: Path, flags: Mapping[str, object] | None = None) -> Config:
     """`flags`, such as {"server.port": 80}, override the environment, which overrides the file."""
+    text = read_text(path) if path.exists() else ""
     try:
-        settings = tomllib.loads(read_text(path)) if path.exists() else {}
+        settings = tomllib.loads(text)
         _apply_environment(settings)
         for name, value in (flags or {}).items():
             if value is not None:
                 _override(settings, name.split("."), value)
         return Config.model_validate(settings)
     except tomllib.TOMLDecodeError as error:
-        raise HearthError(f"{path}: {error}") from error
+        raise HearthError(f"{path}: {error}{invisible_space_hint(text)}") from error
     except ValidationError as error:
         raise HearthError(f"{path}: {explain(error)}") from error
