@@ -5,7 +5,7 @@ A draft is a row that Hearth wrote. The history that a client sends can only poi
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -18,7 +18,6 @@ from agent.core.fields import Language
 from agent.llm.interface import Message
 from agent.store.database import Database
 from agent.store.drafts import TurnRow, TurnStore
-from agent.store.tasks import TaskStore
 
 DRAFT_LIFE = timedelta(minutes=10)
 _RETRY_WINDOW = timedelta(seconds=120)
@@ -40,8 +39,10 @@ class Record(BaseModel):
     intent: Intent = "chat"
     language: Language = "en"
     awaiting_confirmation: bool = False
-    revisions: dict[str, int] = {}
-    """The tasks spoken of, as they stood after the turn."""
+    task_ids: list[str] = []
+    """The tasks spoken of."""
+    standing: str = ""
+    """How those tasks, and the devices that they work, stood after the turn."""
     once_only: bool = False
     """The turn did something, or used up a draft, so a retry must be given this reply again."""
 
@@ -60,20 +61,18 @@ class Thread:
     """One request's view of its user's recent turns."""
 
     def __init__(self, database: Database, clock: Clock, caller: Caller, messages: Sequence[Message]) -> None:
-        self._turns, self._tasks, self._clock, self._caller = TurnStore(database), TaskStore(database), clock, caller
+        self._turns, self._clock, self._caller = TurnStore(database), clock, caller
         # A client's system prompt may hold the time, which differs between a request and its retry.
         spoken = [(message.role, message.content) for message in messages if message.role != "system"]
         self.digest = hashlib.sha256(json.dumps([caller.token_name, spoken]).encode()).hexdigest()
         self.last_reply = next((text for role, text in reversed(spoken) if role == "assistant"), None)
 
-    def retried(self) -> Record | None:
+    def retried(self, standing_of: Callable[[list[str]], str]) -> Record | None:
         """The reply to these same messages, unless the user or the tasks have moved on since."""
         for row in self._recent(_RETRY_WINDOW):
             record = Record.model_validate_json(row.record)
             if row.digest == self.digest and record.once_only:
-                tasks = {task_id: self._tasks.find(task_id, deleted_too=True) for task_id in record.revisions}
-                is_current = all(task and task.revision == record.revisions[key] for key, task in tasks.items())
-                return record if is_current else None
+                return record if record.standing == standing_of(record.task_ids) else None
             if row.token == self._caller.token_name and (record.once_only or row.draft):
                 return None
         return None

@@ -9,9 +9,9 @@ Footing = Literal["request", "unsure", "talk"]
 
 _GREETING = (
     r"(?:hey|hi|hello|ok|okay|so|also|and|oh|um+|well|actually|hearth|alright|sorry|btw|wait|now(?=,))\b(?: there)?"
-    r"|[a-z]+(?=, (?:please|can you|could you|set|remind|wake|alert)\b)(?<!day)(?<!night)(?<!row)(?<!ly)(?<!noon)(?<!ays)(?<!ends)"
     r"|你好|嗨|嘿|喂|嗯|对了|另外|还有(?=,)|那么|那(?![个些条])|好的?(?=,)|哦|等等(?=,)"
 )
+_CALLED_BY_NAME = r"^(?!no\b)[a-z]+(?=, (?:please|can you|could you|set|remind|wake|alert)\b)"
 _ASKING_NICELY = (
     r"(?:can|could|would|will) (?:you|u)(?: please| kindly| also| just| possibly)*(?: mind)?\b|would it be possible (?:for you )?to\b"
     r"|你?(?:能不能|可不可以|能否|能|可以)(?=.*(?:帮|给我|替我|提醒我|叫我|设|定|取消|暂停|备份|把))"
@@ -41,6 +41,7 @@ _QUESTION = (
 )
 _REMINDER_TEXT = (
     r"(?<=提醒我)(?![的了过什啥哪吗几]).+|(?<=叫我)(?![的了过什做干吗]).+|(?<=remind me )(?:to|that|about) .+"
+_CHECKED_QUESTION = r"(?:检[查测]|看看|看一?下|确认|测试?|探测|监控)(?![了过的])[^,]*[ⓅⓊ器][^,]*|[ⓅⓊ][^,]*(?=,.*(?:通知|告诉|提醒)我)"
 )
 _ORDERS = (
     r"^[¦, ]*(?:remind|set|wake|back ?up|run|check|watch|monitor|cancel|pause|turn|delete|alert|notify|schedule|add)\b"
@@ -75,7 +76,9 @@ _LEAD_IN = (
 def plain(text: str) -> Sentence:
     """The sentence without its greetings, "please" and "could you"."""
     whole = Sentence.of(text)
-    sentence = whole.trim(leading=f"{_GREETING}|{_POLITE}", trailing=_THANKS)
+    name = whole.find(_CALLED_BY_NAME)
+    sentence = whole.slice(name.end()) if name and not find_phrases(whole.slice(*name.span()), expected=True) else whole
+    sentence = sentence.trim(leading=f"{_GREETING}|{_POLITE}", trailing=_THANKS)
     if not sentence:
         return whole
     if whole.find(_ASKING_NICELY):
@@ -97,15 +100,15 @@ def is_no(sentence: Sentence) -> bool:
 
 def is_question(sentence: Sentence) -> bool:
     """A question inside a reminder's own text does not count."""
-    frame = _without_times(sentence.drop(_REMINDER_TEXT))
-    if frame.find(_QUESTION) or sentence.find(r"(?:会|有没有|是否|[^为]了|过).*提醒我.*[吗?]$|提醒我.*了[吗没]\??$"):
+    frame = without_times(sentence.drop(f"{_REMINDER_TEXT}|{_CHECKED_QUESTION}"))
+    if frame.find(_QUESTION) or sentence.find(r"(?:会|有没有|是否|[^为]了|过).*提醒我.*[吗?]$|提醒我(?!问|看|确认|检查|查).*了[吗没]\??$"):
         return True
     return bool(sentence.find(r"\?$")) and not frame.find(f"{_ORDERS}|remind me|提醒我")
 
 
 def is_refusal(sentence: Sentence) -> bool:
     """As in "don't back it up". A "don't" in a later clause, after the request itself, is a condition on it."""
-    frame = _without_times(sentence).trim(leading="from now on|please")
+    frame = without_times(sentence).trim(leading="from now on|please")
     refusal = frame.find(_REFUSAL)
     return bool(refusal and not frame.slice(0, refusal.start()).drop(_LEAD_IN + "|[ⓅⓇⓊ]"))
 
@@ -114,7 +117,7 @@ def footing(sentence: Sentence, cue_start: int, *, known: str = "(?!)") -> Footi
     """Judge a cue word by what comes before it in its clause: only a lead-in, or someone else's doings."""
     before = sentence.slice(0, cue_start)
     clause = before.slice(max((mark.end() for mark in before.find_all(_CLAUSE_BREAK)), default=0))
-    lead_in = _without_times(clause)
+    lead_in = without_times(clause)
     if before.find(_REPORTED) or clause.find(_TALK) or lead_in.find(_SUBJECT):
         return "talk"
     return "unsure" if lead_in.drop(f"{known}|{_LEAD_IN}|[ⓅⓇⓊⒸⒺ']") else "request"
@@ -122,7 +125,7 @@ def footing(sentence: Sentence, cue_start: int, *, known: str = "(?!)") -> Footi
 
 def is_talk(sentence: Sentence) -> bool:
     """Whether the sentence opens as a story about someone, or about the past."""
-    opening = _without_times(sentence).trim()
+    opening = without_times(sentence).trim()
     subject = opening.find(_SUBJECT)
     return bool(sentence.find(_TALK) or (subject and subject.start() < 3))
 
@@ -132,5 +135,5 @@ def without_lead_in(sentence: Sentence) -> Sentence:
     return sentence.drop(_LEAD_IN)
 
 
-def _without_times(sentence: Sentence) -> Sentence:
+def without_times(sentence: Sentence) -> Sentence:
     return without_phrases(sentence, find_phrases(sentence))

@@ -1,13 +1,16 @@
 """One turn of chat: understand, act, reply."""
 
+import json
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from weakref import WeakValueDictionary
 from zoneinfo import ZoneInfo
 
 from agent.actions.context import Services
+from agent.actions.home_assistant import entity_ids
 from agent.assistant.assistant import Assistant
 from agent.chat import mood
 from agent.chat.acting import Actor, Done
@@ -15,12 +18,14 @@ from agent.chat.devices import Devices
 from agent.chat.drafts import Draft, Earlier, Record, Thread
 from agent.chat.knowledge import Knowledge
 from agent.chat.previews import Plan, plan_of
+from agent.chat.readers import fallback
 from agent.chat.receipts import Receipts
 from agent.chat.replies import Reading, read_reply
 from agent.chat.request import Request
 from agent.chat.steps import Ask, Converse, Deed, Forget, Intent, ShowLogs, Tell, intent_of, needs_yes
 from agent.chat.understanding import LONGEST_REQUEST, Reader, understand
 from agent.core import trace
+from agent.core.actions import HomeAssistantCall
 from agent.core.caller import OWNER, Caller
 from agent.core.clock import Clock
 from agent.core.config import Config
@@ -36,6 +41,7 @@ from agent.memory.hindsight import Hindsight
 from agent.store.database import Database
 from agent.store.outbox import Outbox
 from agent.store.runs import RunStore
+from agent.store.tasks import TaskStore
 from agent.tasks.service import TaskService
 
 __all__ = ["Chat", "Plan", "Reply"]
@@ -63,7 +69,7 @@ class Chat:
         clock: Clock,
         home_assistant: HomeAssistant | None = None,
     ) -> None:
-        self._assistant, self._model = assistant, model
+        self._assistant, self._model, self._home_assistant = assistant, model, home_assistant
         self._database, self._config, self._clock = database, config, clock
         devices = Devices(home_assistant, config, database)
         self._knowledge = Knowledge(tasks, RunStore(database), hindsight, devices, config)
@@ -92,7 +98,7 @@ class Chat:
         request = self._request(text, caller, self._clock.now().astimezone(self._config.zone))
         thread = Thread(self._database, self._clock, caller, messages)
         with self._lock_for(thread.digest):  # a retry waits for the request that it repeats
-            record = thread.retried() or self._by_rule(request, thread, listener)
+            record = thread.retried(self._standing) or self._by_rule(request, thread, listener)
         if record is None:
             return self._by_model(messages, request, listener, max_tokens)
         # Notices go first, so that a question stays at the end, where a voice client looks for it.
@@ -106,7 +112,7 @@ class Chat:
         return Request(mood.plain(opening), language, now.replace(microsecond=0), caller, opening)
 
     def _last_resorts(self, listener: Listener, use_model: bool = True) -> list[Reader]:
-        return []
+        return [partial(fallback.read, model=self._model, listener=listener)] if use_model else []
 
     def _lock_for(self, digest: str) -> threading.Lock:
         with self._in_flight_guard:
@@ -141,7 +147,9 @@ class Chat:
         last_resorts = self._last_resorts(listener)
         if earlier and earlier.is_same_conversation:
             language = language_of(request.text, earlier.record.language)
-            request = replace(request, focus=tuple(earlier.record.revisions), language=language)
+            request = replace(request, focus=tuple(earlier.record.task_ids), language=language)
+        elif thread.last_reply is not None:
+            request = replace(request, follows_talk=True)
         if (
             earlier
             and earlier.draft
@@ -158,9 +166,7 @@ class Chat:
         about = (step.about if isinstance(step, Tell) else None) or request.focus
         record.text, record.intent = plan.reply, plan.intent
         record.awaiting_confirmation = plan.needs_confirmation or (isinstance(step, Ask) and step.takes_yes)
-        record.revisions = (
-            {task.id: task.revision for task in self._knowledge.tasks.all() if task.id in about} if about else {}
-        )
+        record.task_ids, record.standing = list(about), self._standing(list(about))
         draft = Draft(
             text=request.text, language=request.language, answers=request.answers, focus=request.focus, step=step
         )
@@ -175,21 +181,36 @@ class Chat:
         except HearthError as error:
             text = request.say("receipt.refused", cause=error)
             return Done(text), record.model_copy(update={"text": text, "intent": "ask"})
-        revisions = {task.id: task.revision for task in done.tasks}
-        return done, record.model_copy(update={"text": done.text, "revisions": revisions, "once_only": True})
+        record.text, record.task_ids, record.once_only = done.text, [task.id for task in done.tasks], True
+        record.standing = self._standing(record.task_ids)
+        return done, record
 
     def _finish(self, done: Done, record: Record, reading: Reading, thread: Thread, turn_id: int) -> Record:
         request = reading.request
         receipts = Receipts(self._knowledge, request.language, request.now)
         text = done.finish() if done.finish else done.text
         record.text = receipts.join(text, done.offer.question) if done.offer else text
-        record.awaiting_confirmation = done.offer is not None
+        record.awaiting_confirmation, record.standing = done.offer is not None, self._standing(record.task_ids)
         if not isinstance(reading.step, Forget):  # its receipt quotes what must not be kept
             offer = done.offer and Draft(
                 text=request.text, language=request.language, step=done.offer.step, is_offer=True
             )
             thread.rewrite(turn_id, record, offer)
         return record
+
+    def _standing(self, task_ids: list[str]) -> str:
+        """Once this differs, as when the lamp was switched off at the wall, the same words are a new request."""
+        tasks = [task for task_id in task_ids if (task := TaskStore(self._database).find(task_id, deleted_too=True))]
+        calls = [task.action for task in tasks if isinstance(task.action, HomeAssistantCall)]
+        # A script or a toggle must not be repeated, whatever has happened since.
+        settable = [
+            call
+            for call in calls
+            if not call.service.startswith(("script.", "scene.", "button.")) and "toggle" not in call.service
+        ]
+        entities = self._home_assistant.house().entities if self._home_assistant else {}
+        states = [entities[key].state for call in settable for key in entity_ids(call) if key in entities]
+        return json.dumps([[task.revision for task in tasks], states])
 
     def _logs(self, step: ShowLogs, request: Request) -> Tell:
         from agent.actions.log_watch.recent import recent_errors

@@ -7,10 +7,11 @@ from pydantic import ValidationError
 
 from agent.chat import mood
 from agent.chat.knowledge import Knowledge
-from agent.chat.readers import backups, checks, jobs, reminders
+from agent.chat.readers import backups, checks, controls, corrections, jobs, memories, questions, reminders
 from agent.chat.request import Request, Unclear
 from agent.chat.steps import Ask, Converse, Edit, Save, Start, Step, Tell
 from agent.core.errors import HearthError, explain
+from agent.language.times.phrases import find_phrases
 
 Reader = Callable[[Request, Knowledge], Step | None]
 
@@ -34,21 +35,39 @@ def _readers(request: Request, knowledge: Knowledge, last_resorts: Iterable[Read
     sentence, devices = request.sentence, knowledge.devices
     if not sentence or len(request.text) > LONGEST_REQUEST:
         return []
-    if mood.is_question(sentence):
-        return [lambda request, _: devices.answer(request)]
-    if mood.is_refusal(sentence):
-        return []
-    return [
-        lambda request, _: devices.rule(request, partial(_new_task, knowledge=knowledge)),
-        _new_task,
+    answers: list[Reader] = [
+        questions.read_logs,
+        memories.read_question,
         lambda request, _: devices.answer(request),
+        questions.read,
+    ]
+    if mood.is_question(sentence) and not memories.is_told_to_remember(sentence):
+        return answers
+    if mood.is_refusal(sentence):
+        return [controls.read_refusal, memories.read_statement]
+    return [
+        memories.read,
+        *(answers if questions.asks_to_see(sentence) else [questions.read_logs]),
+        controls.read,
+        corrections.read,
+        _device_rule,
+        _new_task,
         lambda request, _: devices.command(request),
+        memories.read_statement,
         *last_resorts,
     ]
 
 
 def _first(readers: Iterable[Reader], request: Request, knowledge: Knowledge) -> Step | None:
     return next((step for read in readers if (step := read(request, knowledge))), None)
+
+
+def _device_rule(request: Request, knowledge: Knowledge) -> Step | None:
+    """In "remind me at 9pm to see if the door is locked", the condition is only text."""
+    sentence = request.sentence
+    if reminders.has_own_text(sentence) and any(p.when.names_time and not p.when.end for p in find_phrases(sentence)):
+        return None
+    return knowledge.devices.rule(request, partial(_new_task, knowledge=knowledge))
 
 
 def _new_task(request: Request, knowledge: Knowledge) -> Save | None:

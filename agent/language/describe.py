@@ -11,6 +11,8 @@ from agent.core.triggers import Calendar, Cron, Interval, Once, State, Trigger
 from agent.language.cron_fields import CronFields, read_cron
 from agent.language.wording import phrases, say
 
+_UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
+
 Names = Mapping[str, str]
 """What Home Assistant's entities are called, by id."""
 
@@ -29,7 +31,7 @@ def describe_date(day: date, language: Language) -> str:
 
 def describe_duration(seconds: float, language: Language) -> str:
     parts, left = [], round(seconds)
-    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
+    for unit, size in _UNITS:
         count, left = divmod(left, size)
         if count or (size == 1 and not parts):
             parts.append(say(language, f"describe.{unit}", count=count))
@@ -41,9 +43,9 @@ def describe_trigger(trigger: Trigger, language: Language, names: Names | None =
         case Once(at=at):
             return say(language, "describe.once", date=describe_date(at, language), time=_clock(at.time()))
         case Interval():
-            length = describe_duration(trigger.seconds, language)
-            is_one_unit = trigger.seconds in (1, 60, 3600)
-            return say(language, "describe.every", length=length.removeprefix("1").strip() if is_one_unit else length)
+            unit, size = next(unit for unit in _UNITS[1:] if trigger.seconds % unit[1] == 0)
+            length = say(language, f"describe.{unit}", count=trigger.seconds // size)
+            return say(language, "describe.every", length=length[1:].strip() if trigger.seconds == size else length)
         case Cron():
             return _describe_cron(trigger, language)
         case Calendar():
@@ -104,6 +106,8 @@ def _describe_clause(clause: CronFields, language: Language) -> str:
         first, last = clause.times[0], clause.times[-1]
         if first != time() or len(clause.times) * step != 86400:
             every = say(language, "describe.window", every=every, first=_clock(first), last=_clock(last))
+        else:
+            every = say(language, "describe.aligned", every=every)
         return every if clause.is_daily else say(language, "describe.days_every", days=days, every=every)
     return say(language, "describe.days_at", days=days, times=listed([_clock(at) for at in clause.times], language))
 
@@ -154,11 +158,11 @@ def _describe_state(trigger: State, language: Language, names: Names) -> str:
 def _describe_call(call: HomeAssistantCall, language: Language, names: Names) -> str:
     entities = [call.entity] if isinstance(call.entity, str) else call.entity
     entity = listed([names.get(entity, entity) for entity in entities], language)
-    key = f"service_{call.service.rpartition('.')[2]}"
-    text = say(
-        language, f"describe.{key if key in phrases('describe') else 'service'}", entity=entity, service=call.service
-    )
-    settings = listed([_describe_setting(name, value, language) for name, value in call.data.items()], language)
+    names_tried = (call.service.replace(".", "_"), call.service.rpartition(".")[2])
+    key = next((f"service_{name}" for name in names_tried if f"service_{name}" in phrases("describe")), "service")
+    text = say(language, f"describe.{key}", entity=entity, service=call.service)
+    shown = {name: value for name, value in call.data.items() if name != "code"}  # an alarm's PIN
+    settings = listed([_describe_setting(name, value, language) for name, value in shown.items()], language)
     return say(language, "describe.with_settings", call=text, settings=settings) if settings else text
 
 

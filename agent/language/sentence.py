@@ -23,6 +23,7 @@ _SYMBOLS: dict[ValueKind, str] = {
 }
 # Only the characters that cue words and times are written with. The user's own text is never converted.
 _TRADITIONAL = (
+    "閉闭觀观腦脑掃扫閥阀頂顶廁厕側侧樓楼層层場场櫃柜壺壶幹干煙烟霧雾負负聲声著着裝装藥药盃杯剎刹棄弃聯联產产"
     "備备點点時时鐘钟鍾钟週周禮礼個个後后兩两號号幫帮請请設设鬧闹計计記记憶忆務务執执運运檢检監监誌志錯错誤误關关"
     "鍵键開开啟启啓启刪删暫暂復复複复製制傳传雲云盤盘間间過过現现從从這这麼么嗎吗裡里裏里為为將将給给與与當当發发"
     "郵邮訴诉應应該该幾几數数敗败結结態态狀状況况還还沒没別别無无確确認认對对銷销繼继續续遲迟長长總总錄录檔档夾夹"

@@ -13,8 +13,9 @@ _CODE = re.compile(r"```(?:\w*\n)?(.+?)```|`([^`]+)`", re.DOTALL)
 _QUOTED = re.compile(
     r"\"([^\"]+)\"|“([^”]+)”|「([^」]+)」|『([^』]+)』|‘([^’]+)’|(?<![A-Za-z0-9])'([^']+)'(?![A-Za-z0-9])"
 )
+_HOST = r"(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|cn|de|uk|local|lan|home|internal)(?![\w@-]|\.\w|:(?!\d))"
 _URL = re.compile(
-    rf"(?:https?://|(?<![\w./@-])(?:localhost|\d{{1,3}}(?:\.\d{{1,3}}){{3}}|www(?:\.[a-z0-9-]+)+)(?![a-z0-9]))[^{_STOP}{_HAN}]*",
+    rf"(?:https?://|(?<![\w./@-])(?:localhost|\d{{1,3}}(?:\.\d{{1,3}}){{3}}|www(?:\.[a-z0-9-]+)+|{_HOST})(?![a-z0-9]))[^{_STOP}{_HAN}]*",
     re.IGNORECASE | re.ASCII,
 )
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+(?![\w:-])", re.ASCII)
@@ -97,8 +98,12 @@ def _quotations(text: str) -> Iterator[Value]:
 def _addresses(text: str) -> Iterator[Value]:
     for match in _URL.finditer(text):
         url = _unpunctuated(match[0])
-        yield _value("url", match.start(), url, url if "://" in url else f"http://{url}")
+        yield _value("url", match.start(), url, url if "://" in url else f"{_likely_scheme(url)}://{url}")
     yield from (_value("email", m.start(), m[0]) for m in _EMAIL.finditer(_URL.sub(lambda m: " " * len(m[0]), text)))
+
+
+def _likely_scheme(address: str) -> str:
+    return "https" if re.match(r"[^:/]+\.(?:com|org|net|io|dev|cn|de|uk)(?:/|$)", address, re.IGNORECASE) else "http"
 
 
 def _places(text: str) -> Iterator[Value]:

@@ -39,11 +39,9 @@ EXCLUSION = (
 )
 TO = r"(?:\b(?:to|into|onto|destination(?: is)?|target(?: is)?|dest)|->|=>|→|[到至往进去]|目[标的]地?(?:目录|路径|位置)?[是为]?|[存放]在):? ?"
 FROM = r"(?:\b(?:from|of|source(?: is)?)|[从把将]|来?源(?:目录|路径)?[是为]?):? ?"
-_LABEL = (
-    r"(?:(?:the|my|our) )?(?:[a-z]+ ){0,3}?(?:(?:at|in|on|under) )?|[^ⓅⓇ¦,a-z把将从份]{0,8}(?:[a-z]+[^ⓅⓇ¦,a-z]{0,3})?"
-)
+_LABEL = r"(?:(?:the|my|our) )?(?:(?!and |back |up |then )[a-z]+ ){0,3}?(?:(?:at|in|on|under) )?|[^ⓅⓇ¦,a-z把将从份]{0,8}(?:[a-z]+[^ⓅⓇ¦,a-z]{0,3})?"
 _VOCABULARY = (
-    rf"{CUE}|{_COPY}|\b(?:up|over|across|under|inside|with|using|there|them|safe(?:ly)?|versioned|local|remote|rclone|nas|usb|drive|disk|external|cloud|source|destination|target|dest|goes|go|gets|its|our|whole|entire|single|off|time)\b"
+    rf"{CUE}|{_COPY}|\b(?:up|over|across|under|inside|with|using|there|them|safe(?:ly)?|use|as|versioned|local|remote|rclone|nas|usb|drive|disk|external|cloud|source|destination|target|dest|goes|go|gets|its|our|whole|entire|single|off|time)\b"
     r"|[到至进存放上是让用]|远[程端]|硬盘|网盘|云盘|移动|本地|整个|目[标的]地?|来?源|路径|位置|资料夹|一遍"
 )
 _PLACES = ("path", "remote")
@@ -151,7 +149,7 @@ def _roles(request: Request, sentence: Sentence) -> tuple[str | None, str | None
     if len(places) > 2:
         raise HearthError(request.say("ask.many_places"))
     texts = [sentence.value_at(place.start()).text for place in places]
-    leanings = [_leaning(sentence.slice(0, place.start()), place[0]) for place in places]
+    leanings = [_leaning(sentence, place.start()) for place in places]
     if len(places) == 2:
         if sentence.find(r"[ⓅⓇ](?:,? and |, ?|[和与及、跟])[ⓅⓇ]") and not sentence.find(f"{TO}[ⓅⓇ], ?[ⓅⓇ]"):
             raise HearthError(request.say("ask.many_places"))
@@ -162,8 +160,13 @@ def _roles(request: Request, sentence: Sentence) -> tuple[str | None, str | None
     return None, None, True
 
 
-def _leaning(before: Sentence, symbol: str) -> int:
+def _leaning(sentence: Sentence, at: int) -> int:
     """Above zero for a destination, below for a source."""
+    before, symbol = sentence.slice(0, at), sentence.words[at]
+    if role := sentence.slice(at + 1).find(
+        r"^(?: (?:as|is) (?:the )?|[作是]为?)(?:(?P<source>source|来?源)|(?:backup )?(?:dest|target)|目[的标])"
+    ):
+        return -3 if role["source"] else 4
     if before.find(f"{FROM}$"):
         return -2
     if (

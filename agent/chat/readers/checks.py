@@ -30,7 +30,7 @@ _DOWN = (
     r"|不是200|返回200|打不开|访问不了|无法访问|连不上|不[通能在正可]\w?[常用线]?|没有?(?:响应|反应|在?运行)|挂[了掉]?|宕机|掉线|离线|在线|存活|活着|可用性?|[能可]不?[能可]?以?(?:访问|打开)|通不通|健康|网[站址页]|接口|响应"
     r"|停[了止掉]|崩溃?|退出|重启[了过]|(?<=[或者它])重启|运行|在跑|内存|容器|失败"
 )
-_DISK = r"\b(?:disks?|drive|space|storage|partition|volume|filesystem|full|fills?|filling|capacity|usage)\b|[磁硬]盘|空间|容量|分区|[快要]?满|使用率|占用|存储|系统盘"
+_DISK = r"\b(?:gb free|gb left|disks?|drive|space|storage|partition|volume|filesystem|full|fills?|filling|capacity|usage)\b|[磁硬]盘|空间|容量|分区|[快要]?满|使用率|占用|存储|系统盘"
 _DISK_WORDS = (
     rf"{_DISK}|\b(?:more than|less than|over|above|below|under|exceeds?|reach(?:es)?|hits?|pass(?:es)?|past|beyond|crosses|climbs|drops|falls|free|left|used|use|remaining|available|nearly|almost|getting|low|runs?|running|out|root|system|threshold|limit|stays?|least|how)\b|[<>=]"
     r"|超过?|高于|大于|达到|低于|少于|小于|不[足到]|以[上下]|剩[余下]?|可用|空闲|使?用[量了]?|率|根目录|阈值"
@@ -146,7 +146,7 @@ def pattern_in(sentence: Sentence) -> tuple[list[str], Sentence] | None:
 
 
 def _kind(sentence: Sentence) -> str | None:
-    is_watch = sentence.find(f"{_KEEP_WATCH}|{_IF}") or any(
+    is_watch = sentence.find(f"{_KEEP_WATCH}|{_IF}|(?!tell|let|^告诉)(?:{TELL_ME})") or any(
         p.when.names_time or p.when.recurs for p in find_phrases(sentence)
     )
     if sentence.find("Ⓤ"):

@@ -21,6 +21,10 @@ _WRITE = (
     r"|总结|摘要|汇总|概括|简报|[早日周晚]报|报告|汇报|分析|归纳|整理|翻译|写一?[个份篇首段]|生成|推荐"
 )
 _GIVE = r"^[¦, ]*(?:tell|give|send|show|e-?mail|read|teach) (?:me|us) (?:an?|the|some\w*|what|how|my|one|today's)\b|^[¦,]*(?:给我(?:讲|说|发|来|念|读)|告诉我.|播报|讲一?个)"
+_TOOLS = {
+    r"\b(?:disks?|server|system|ram|load|uptime)\b|[磁硬]盘|服务器|系统|内存": ["system_status"],
+    r"\b(?:tasks?|backups?|jobs?|runs|checks)\b|任务|备份": ["list_tasks", "task_runs"],
+}
 _FEED = r"\b(?:rss|atom|feeds?)\b|订阅"
 
 
@@ -119,4 +123,5 @@ def _input(words: Sentence) -> PromptInput | None:
 
 
 def _tools(words: Sentence) -> list[str]:
-    return []
+    """A scheduled run gets only the tools that its task lists, and these only read."""
+    return [tool for pattern, tools in _TOOLS.items() if words.find(pattern) for tool in tools]

@@ -97,7 +97,7 @@ WORDS = [
     Word(rf"差(?P<minutes>一刻|{_N}分)钟?(?P<hour>{_N})点", _short_of_hour),
     Word(r"(?<=[午上晨])(\d\d?)\.?([0-5]\d)(?![\d点时:分])", lambda m: clock(int(m[1]), int(m[2]), style="digits")),
     Word("这个?时候|这个时间|同一时间|此时", When(same_time=True), weak=True),
-    Word("的?整点", When(minutes_past=(0,)), weak=True),
+    Word("的?整点|按整点对齐", When(minutes_past=(0,)), weak=True),
     Word("每个?整点|每逢整点", When(every=(1, "hour"), minutes_past=(0,))),
     Word(rf"(?<=小时)的?第?({_N})分钟?", lambda m: When(minutes_past=(whole(m[1]),)), weak=True),
     # Parts of the day
@@ -176,7 +176,7 @@ MARKERS = [
     Marker("一?直到|截[止至]到?|持续到", "end"),
     Marker("[到至]", "end", weak=True),
     Marker("为止|结束(?!前)|截止|止", "end", closes=True),
-    Marker("除了|除去|除|不包[括含]|不含|跳过", "without"),
+    Marker("除了|除去|除|不包[括含]|不含|(?<=,)跳过", "without"),
     Marker("除外|[以之]外|不用|不要|不算", "without", closes=True),
 ]
 

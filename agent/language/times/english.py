@@ -145,7 +145,7 @@ WORDS = [
     Word(rf"(?:(?<=and )|(?<=to )|(?<=until )){_TIME}{_NOT_A_COUNT}{_ENDS}", _time, weak=True),
     Word(rf"{_TIME}{_NOT_A_COUNT}{_ENDS}", lambda m: _time(m, "loose"), weak=True),
     Word(
-        rf"{_AT}?(?<!from )(?!\d+ t){_MINUTES} (?P<side>past|after|to|till?) (?:(?P<named>noon|midnight)|(?P<hour>{_HOUR})(?![:.]\d))"
+        rf"{_AT}?(?<!from )(?:(?<=at )(?=(?:5|10|20|25) to)|(?!\d+ t)){_MINUTES} (?P<side>past|after|to|till?) (?:(?P<named>noon|midnight)|(?P<hour>{_HOUR})(?![:.]\d))"
         rf"(?: o'? ?clock)?(?: ?{_MERIDIEM})?",
         _around_hour,
     ),
@@ -155,7 +155,7 @@ WORDS = [
     Word(r"\b(?:12(?::00)? ?)?(?:noon(?:ish)?|mid[ -]?day)\b", clock(12)),
     Word(r"\b(?:12(?::00)? ?)?mid[ -]?night\b", clock(0, style="midnight")),
     Word(r"\b(?:at )?(?:this|the same|same) time\b", When(same_time=True), weak=True),
-    Word(r"\b(?:on|at the top of) the hour\b", When(minutes_past=(0,))),
+    Word(r"\b(?:on|at the top of) the hour\b|\bby the clock\b", When(minutes_past=(0,))),
     Word(r"\bon the half[ -]hour\b", When(minutes_past=(30,))),
     Word(rf"{_AT}?{_MINUTES} past(?: the hour)?", lambda m: When(minutes_past=(_minutes(m["minutes"]),)), weak=True),
     Word(r"\bat (?:minute |:|xx:)([0-5]?\d)\b", lambda m: When(minutes_past=(int(m[1]),)), weak=True),
@@ -182,6 +182,7 @@ WORDS = [
         rf"({DURATION}) (?:before(?:hand)?|ahead(?: of)?|in advance(?: of)?|early|prior(?: to)?)\b",
         lambda m: When(lead=durations.seconds(m[1])),
     ),
+    Word(rf"\bin ({DURATION}) advance\b", lambda m: When(lead=durations.seconds(m[1]))),
     Word(r"\bthe day before\b", When(lead=86400)),
     Word(rf"(?:{DURATION}) (?:after|from|ago)\b", When(unclear=True)),
     # Days
@@ -207,11 +208,11 @@ WORDS = [
     Word(r"\bon (\d\d?)(/)(\d\d?)\b(?!/)()", _numeric_date),
     Word(r"(?<![\d/])(\d\d?)(/)(\d\d?)\b(?!/)()", _numeric_date, weak=True),
     Word(
-        rf"\b(?:on (?:the |day )?|the ){_DAY}(?: day)?(?![:.]\d)(?:{_ENDS}|(?= of\b))",
+        rf"\b(?:on (?:the |day )?|the ){_DAY}(?: day)?(?![:.]\d)(?! {WEEKDAY}| {_WORKING_DAY}|,? (?:and |to )?(?:the )?{_NTH}(?:(?:,| and) {_NTH})* {WEEKDAY}| to last)(?:{_ENDS}|(?= of\b))",
         lambda m: When(days=(whole(m["day"]),)),
     ),
     Word(
-        rf"\bon the (?P<day>{ORDINAL})(?! (?:floor|shelf|page|line|try|attempt))",
+        rf"\bon the (?P<day>{ORDINAL})(?! (?:floor|shelf|page|line|try|attempt|{WEEKDAY}|{_WORKING_DAY}|to last|(?:and|&) (?:the )?{_NTH} {WEEKDAY})|, {_NTH}.* {WEEKDAY})",
         lambda m: When(days=(whole(m["day"]),)),
     ),
     Word(
@@ -230,7 +231,8 @@ WORDS = [
     Word(r"\b(?:the )?(?:start|beginning)(?= of (?:the|next|every|each) (?:month|quarter))", When(days=(1,))),
     Word(r"\b(?:the )?end of (?:the |this )?year\b", date(12, 31)),
     Word(r"\b(?:the )?end of (?:the |this )?week\b", When(weekdays=(6,), guessed=True)),
-    Word(r"\b(?:of )?(?:the|a) month\b", When(), weak=True),
+    Word(r"\b(?:the )?end of the month\b", When(days=(-1,))),
+    Word(r"\b(?:of )?(?:the|a) month\b", When(repeats=True, guessed=True), weak=True),
     Word(
         rf"({MONTH}){_YEAR}",
         lambda m: When(months=(words.month(m[1]),), year=int(m["year"]) if m["year"] else None),
@@ -295,7 +297,7 @@ MARKERS = [
     Marker(r"\b(?:(?:starting|beginning|commencing)(?: from)?|as of|from(?! now on)|between)\b", "start"),
     Marker(r"\b(?:until|till?|up to|ending|(?:and )?(?:ends?|stop(?:ping)?) (?:on|after|at))\b", "end"),
     Marker(r"\b(?:to|through|thru)\b|[-~]", "end", weak=True),
-    Marker(r"\b(?:except(?: for)?|but(?: not)?|not|excluding|apart from|other than|skip(?:ping)?)\b", "without"),
+    Marker(r"\b(?:except(?: for)?|but(?: not)?|not|excluding|apart from|other than|(?<=.)skip(?:ping)?)\b", "without"),
 ]
 
 JOINERS = r"\b(?:at|on|in|of|the|and|for|by|around|about|circa|exactly|sharp|precisely|only|just|also|again|once|repeating|recurring)\b"
