@@ -15,8 +15,8 @@ from agent.llm.interface import Message
 CALL_TAG = "<tool_call>"
 _TAG = re.compile(r"<(?=/?(?:tool_call|tool_response|tools|memory|input)>)", re.IGNORECASE)
 _VALUE_RULES = r"""
-prose ::= ([^<] | "<" [^t] | "<t" [^o])+
-string ::= "\"" ([^"\\\x00-\x1f] | "\\" ["\\/nt]){0,300} "\""
+prose ::= [^<] ([^<] | "<" [^t] | "<t" [^o])*
+string ::= "\"" ([^"\\\x00-\x1f] | "\\" ["\\/nt])* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,14})
 number ::= integer ("." [0-9]{1,9})?
 boolean ::= "true" | "false"

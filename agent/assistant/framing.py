@@ -13,8 +13,8 @@ _CLIENT_PROMPT_TOKENS = 35
 _OLD_MESSAGE_TOKENS = 400
 _CHANGING = re.compile(r"\d:\d\d|\d{4}|\b(?:date|time|today)\b|时间|日期|今天", re.IGNORECASE)
 _ABOUT_NOW = re.compile(
-    r"\b(?:today|tonight|tomorrow|yesterday|what (?:time|day|date|year|month)|the (?:time|date)|how (?:long|many days))\b"
-    r"|今天|明天|昨天|几点|几号|日期|星期几|周几|今年",
+    r"\b(?:today|tonight|tomorrow|yesterday|what (?:time|day|date|year|month)|the (?:time|date)"
+    r"|how many days)\b|今天|明天|昨天|几点|几号|日期|星期几|周几|今年",
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")

@@ -5,12 +5,13 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 
-from agent.assistant.calls import CALL_TAG
+from agent.assistant.calls import CALL_TAG, as_data
 from agent.assistant.claims import Grounds, is_false_claim
 
 _SENTENCE = re.compile(r".*?(?:[.!?]+[\"'”)*]*(?=\s)|[。！？\n])", re.DOTALL)
 _ASSENT = re.compile(
-    r"\W*(?:ok(?:ay)?|sure(?: thing)?|of course|certainly|absolutely|alright|got it|no problem|yes|好的?|没问题|当然|可以|收到)\W*",
+    r"(?:\W*(?:ok(?:ay)?|sure(?: thing)?|of course|certainly|absolutely|alright|got it|no problem|understood|yes"
+    r"|好的?|没问题|当然|可以|收到))+\W*",
     re.IGNORECASE,
 )
 _FENCE = "```"
@@ -52,7 +53,8 @@ class Guard(threading.Event):
     def _check(self, sentence: str) -> None:
         line = sentence.strip()
         self._seen[line] += 1
-        if not self._in_code and is_false_claim(line, self._grounds):
+        is_forged = as_data(line) != line  # The model is making up a tool's response or a memory.
+        if is_forged or (not self._in_code and is_false_claim(line, self._grounds)):
             self.withheld = line
             self.set()
         elif not self._in_code and len(line) > 12 and self._seen[line] == _LOOPING:

@@ -5,34 +5,37 @@ import re
 _PASTE_CHARACTERS, _LONGEST = 800, 240
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?=[^\s.!?]))+[.!?。！？]*")
 _OPENER = re.compile(
-    r"(?:(?:hi|hello|hey|thanks|thank you|ok(?:ay)?|oh|well|so|and|also|by the way|btw|fyi|actually|yes|no|please|hearth"
+    r"(?:(?:hi|hello|hey|thanks|thank you|ok(?:ay)?|oh|well|so|and|also|by the way|btw|fyi|actually|yes|please|hearth"
     r"|good (?:morning|evening|afternoon))\b\W*|(?:你好|您好|嗨|谢谢|好的|对了|另外|顺便说一下|其实|请)\W*)+",
     re.IGNORECASE,
 )
 _QUESTION = re.compile(
-    r"^(?:what|why|how|when|where|who|whose|which|is|are|was|were|did|does|do (?:i|you|we)|has|have (?:i|you|we)|can|could"
-    r"|would|will|should|any)\b|[?？]$|[吗呢]\W*$|什么|为何|怎么|怎样|如何|哪|谁|多少|几[点个次]|是否|有没有|是不是",
+    r"^(?:what|why|how|when|where|who|whose|which|is|are|was|were|did|does|has|(?:do|have) (?:i|you|we)|can|could"
+    r"|would|will|should|any)\b|[?？]$"
+    r"|[吗呢]\W*$|什么|为何|怎么|怎样|如何|哪|谁|多少|几[点个次]|是否|有没有|是不是",
     re.IGNORECASE,
 )
 _POLITE_ORDER = re.compile(
-    r"^(?:(?:can|could|would|will) (?:you|u|we)|how about|what about|why don't you|is it possible|any chance|are you able)\b"
-    r"(?! (?:please )?(?:tell|explain|show|list|say|describe|summari[sz]e|read|look)\b)|[能可][^，。]{0,4}[帮给替]我|能不能|可不可以|能否",
+    r"^(?:(?:can|could|would|will) (?:you|u|we)|how about|what about|why don't you|is it possible|any chance"
+    r"|are you able)\b(?! (?:please )?(?:tell|explain|show|list|say|describe|summari[sz]e|read|look)\b)"
+    r"|[能可][^，。]{0,4}[帮给替]我|能不能|可不可以|能否",
     re.IGNORECASE,
 )
 _ASKS_TO_BE_TOLD = re.compile(
-    r"^(?:tell me (?:about|what|why|how|the|which|where)|explain|describe|list|show|summari[sz]e|read|look|search|find)\b"
-    r"|^(?:告诉我|解释|列出|总结|查看?|看看)",
+    r"^(?:tell me (?:about|what|why|how|the|which|where)|explain|describe|list|show|summari[sz]e|read|look|search"
+    r"|find)\b|^(?:告诉我|解释|列出|总结|查看?|看看)",
     re.IGNORECASE,
 )
 _STATES = re.compile(
-    r"^(?:i(?:'m|'ve)?|we(?:'re|'ve)?|my|our)\b(?!'d like| (?:need|want|would like|wonder|wish|have a question|see|understand)\b)"
-    r"|^(?:the|[A-Z]\w+(?:'s)?) .*\b(?:is|are|has|have|lives?|runs?|uses?|likes?|prefers?|works?|comes?|goes)\b"
+    r"^(?:i|we|my|our)\b(?!'d like| (?:need|want|would like|wonder|wish|have a question|see|understand)\b)"
+    r"|^(?:the|(?-i:[A-Z])\w+(?:'s)?)(?: \S+){0,4} (?:is|are|has|have|lives?|runs?|uses?|likes?|prefers?|works?"
+    r"|comes?|goes)\b"
     r"|^(?:我|咱)(?!们?(?:想|要|需要|明白|知道))|^[^你您帮给把]{1,12}[是在叫]",
     re.IGNORECASE,
 )
 _PASSING = re.compile(
-    r"^(?:i(?:'m| am) (?:fine|good|ok(?:ay)?|well|back|here|sorry|great|just)|you|it|that|this|there|tell|write|give|make|say)\b"
-    r"|\b(?:thanks?|hello)\b|^[这那它]",
+    r"^(?:i(?:'m| am) (?:fine|good|ok(?:ay)?|well|back|here|sorry|great|just)|you|it|that|this|there|tell|write|give"
+    r"|make|say|explain|translate|suppose|imagine|pretend|if)\b|\b(?:thanks?|hello)\b|^[这那它]|^(?:如果|假如|假设)",
     re.IGNORECASE,
 )
 

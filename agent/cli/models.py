@@ -14,7 +14,7 @@ from agent.core.errors import HearthError, NotFoundError
 from agent.core.files import read_text, write_private
 from agent.core.home import Home
 from agent.core.secrets import redact
-from agent.llm.catalogue import catalogue, entry_named
+from agent.llm.catalogue import Entry, catalogue, entry_named
 from agent.llm.factory import is_off, is_url
 from agent.llm.pull import progress_bar, pull, remove
 from agent.llm.weights import STANDING_IN, Weights, default_entry, pull_default
@@ -29,25 +29,20 @@ def list_models(as_json: Json = False) -> None:
     choice = load_config(home.config).model.name
     weights = Weights(choice, home.models)
     chosen = weights.name if weights.entry else redact(choice or "")
-    rows = [
-        asdict(entry) | {"state": entry.state(home.models), "chosen": entry.name == chosen}
-        for entry in catalogue().values()
-    ]
+    entries = catalogue().values()
     if as_json:
+        rows = [
+            asdict(entry) | {"state": entry.state(home.models), "chosen": entry.name == chosen} for entry in entries
+        ]
         print_json({"models": rows, "chosen": chosen, "note": weights.note, "folder": home.models})
         return
-    print_table(
-        ("", "Name", "State", "Download", "RAM", "Licence", "About"),
-        (
-            (
-                "*" * row["chosen"],
-                *(row["name"], row["state"], f"{row['download_bytes'] / 1e9:.1f} GB", f"{row['ram_gb']} GB"),
-                *(row["licence"], row["about"]),
-            )
-            for row in rows
-        ),
-    )
+    print_table(("Name", "State", "Download", "RAM", "Licence", "About"), (_row(entry, home) for entry in entries))
     print(f"\nChosen: {chosen}. {weights.note}".rstrip())
+
+
+def _row(entry: Entry, home: Home) -> tuple[str, ...]:
+    download = f"{entry.download_bytes / 1e9:.1f} GB"
+    return entry.name, entry.state(home.models), download, f"{entry.ram_gb} GB", entry.licence, entry.about
 
 
 @app.command("pull")

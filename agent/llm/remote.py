@@ -179,7 +179,7 @@ def _chunks(response: httpx.Response) -> Iterator[_Chunk]:
     if "event-stream" in response.headers.get("content-type", ""):
         lines = (line.removeprefix("data:").strip() for line in response.iter_lines() if line.startswith("data:"))
     else:
-        lines = (text for text in [response.read().decode(errors="replace")])
+        lines = (line for line in [response.read().decode(errors="replace"), "[DONE]"])
     for line in lines:
         if line == "[DONE]":
             yield _Chunk(choices=[_Choice(finish_reason="stop")])

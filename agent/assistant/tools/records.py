@@ -1,6 +1,5 @@
 """Tools that read Hearth's own rows."""
 
-from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from agent.assistant.calls import Signature
@@ -19,14 +18,15 @@ from agent.store.tasks import TaskStore
 
 _MOST_TASKS, _MOST_RUNS = 10, 3
 _EMBEDDER_SECONDS = 120
+_NOTHING_FOUND = "Nothing is remembered. If it is general knowledge, answer from that."
 
 
 def memory_tool(hindsight: Hindsight, user: str) -> Tool:
     def search_memory(query: str) -> str:
         found = hindsight.recall(query, k=3, user=user, wait=True, automatic=True)
-        return "\n".join(excerpt(item.memory.text, 80) for item in found) or "Nothing is remembered about that."
+        return "\n".join(excerpt(item.memory.text, 80) for item in found) or _NOTHING_FOUND
 
-    signature = Signature("search_memory", "what the user said before, and past results", {"query": Parameter()})
+    signature = Signature("search_memory", "this home's facts and past results", {"query": Parameter()})
     return Tool(signature, search_memory, _EMBEDDER_SECONDS)
 
 
@@ -44,7 +44,7 @@ def task_tools(database: Database, zone: ZoneInfo) -> list[Tool]:
         return "\n".join([_task_line(found), *(lines or ["It has not run yet."])])
 
     return [
-        Tool(Signature("list_tasks", "the scheduled tasks"), list_tasks),
+        Tool(Signature("list_tasks", "which tasks, jobs and reminders are set up"), list_tasks),
         Tool(Signature("task_runs", "how a task's latest runs went", {"task": Parameter()}), task_runs),
     ]
 
@@ -65,5 +65,5 @@ def _task_line(task: Task) -> str:
 
 
 def _run_line(run: Run, zone: ZoneInfo) -> str:
-    at: datetime = run.finished_at or run.due_at
+    at = run.finished_at or run.due_at
     return f"{at.astimezone(zone):%a %d %b %H:%M} {run.status}: {excerpt(run.result, 50)}"

@@ -29,20 +29,20 @@ class ToolSets:
     home: Home
 
     def for_chat(self, caller: Caller, occasion: str, cancelled: threading.Event) -> Toolbox:
-        tools = self._open_to_all(caller.user) + (self._owners(occasion) if caller.role == "admin" else [])
+        tools = self.open_to_all(caller.user) + (self._owners(occasion) if caller.role == "admin" else [])
         return Toolbox(tools, self.config.secrets, cancelled)
 
     def for_run(
         self, task: Task, names: Sequence[str], report: Report, occasion: str, cancelled: threading.Event
     ) -> Toolbox:
         """Only those that the task lists."""
-        tools = [*self._open_to_all(OWNER.user), *self._owners(occasion), _note_tool(report)]
+        tools = [*self.open_to_all(OWNER.user), *self._owners(occasion), _note_tool(report)]
         known = [tool.signature.name for tool in tools]
         if unknown := [name for name in names if name not in known]:
             raise HearthError(say(task.language, "assistant.unknown_tool", name=unknown[0], known=", ".join(known)))
         return Toolbox([tool for tool in tools if tool.signature.name in names], self.config.secrets, cancelled)
 
-    def _open_to_all(self, user: str) -> list[Tool]:
+    def open_to_all(self, user: str) -> list[Tool]:
         return [memory_tool(self.hindsight, user), *task_tools(self.database, self.config.zone), status_tool()]
 
     def _owners(self, occasion: str) -> list[Tool]:

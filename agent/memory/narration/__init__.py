@@ -16,8 +16,10 @@ from agent.memory.narration.excerpts import telling_lines
 _GOAL_TOKENS, _OUTPUT_TOKENS = 28, 52
 _MAX_TOKENS: dict[Language, int] = {"en": 70, "zh": 140}
 _LESSON: dict[Language, str] = {"en": "Lesson: ", "zh": "教训："}
+_FAILED: dict[Language, str] = {"en": "Failed: ", "zh": "失败："}
 _REMINDED: dict[Language, str] = {"en": "Reminded ", "zh": "已提醒"}
-_LINE = r"[^\x00-\x20<{[] [^\x00-\x1f]{3,200}"
+# A limit on length here would cut a sentence short and pass it off as whole; `max_tokens` has it rejected instead.
+_LINE = r"[^\x00-\x20<{[] [^\x00-\x1f]+"
 _PREFERENCE_CUE = re.compile(
     r"\b(?:i|we)(?:'d| would| really| do ?n[o']t)? (?:prefer|rather|like|hate|always|never)\b|^(?:always|never)\b"
     r"|喜欢|偏好|习惯|宁愿|讨厌|一律|总是|从不|永远不",
@@ -56,7 +58,7 @@ def _request(summary: Summary, lines: str, language: Language) -> Request:
     goal = excerpt(" ".join(summary.goal.split()), _GOAL_TOKENS)
     shown = prompt_text(f"summary_run_{language}").format(goal=goal, output=lines)
     if summary.status in FAILURES:
-        kind, shape = "failure", f'line "\\n" {literal(_LESSON[language])} line'
+        kind, shape = "failure", f'{literal(_FAILED[language])} line "\\n" {literal(_LESSON[language])} line'
     elif "message" in summary.parameters:
         # Left to itself, a model reports that the dentist was called.
         kind, shape, shown = "success", f"{literal(_REMINDED[language])} line", shown.partition("\n")[0]

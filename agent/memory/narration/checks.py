@@ -9,18 +9,19 @@ from agent.memory.narration.causes import causes_in, telling_words
 from agent.memory.narration.grounding import content_words, invented_value
 
 _FAILED = re.compile(
-    r"\b(?:fail(?:s|ed|ure|ures|ing)?|errors?|unsuccessful\w*|could ?n[o']t|can ?n[o']t|can't|unable|crashed|aborted"
-    r"|timed? ?out|interrupted|stopped|killed|cut off|(?:did|was|were) ?n[o']t|went wrong|broke\w*)\b"
-    r"|失败|出错|错误|未能|无法|超时|中断|终止|[未没不]有?(?:成功|完成)",
+    r"\b(?:fail(?:s|ed|ure|ures|ing)?|\w*errors?|unsuccessful\w*|could ?n[o']t|can ?n[o']t|can't|unable|crashed"
+    r"|aborted|timed? ?out|interrupted|cut off|did ?n[o']t (?:work|run|finish|succeed|complete)|went wrong)\b"
+    r"|失败|出错|错误|未能|无法|超时|中断|[未没不]有?(?:成功|完成)",
     re.IGNORECASE,
 )
 _SUCCEEDED = re.compile(
-    r"\b(?:succe\w+|completed?|finished|worked|went well|passed|is done|fine|as expected|without (?:any )?\w+"
-    r"|no (?:errors?|problems?|issues?))\b|成功|完成|顺利|正常",
+    r"\b(?:succe\w+|completed?|finished|worked|went well|passed|is done|fine|as expected"
+    r"|(?:no|without(?: any)?) (?:errors?|problems?|issues?))\b|成功|完成|顺利|正常",
     re.IGNORECASE,
 )
 _NEGATED = re.compile(
-    r"(?:\b(?:no|not|never|nothing|none|without|zero|0|before|to)\b|n't)(?: [\w']+){0,3}\W*$|(?:[未没无不]|0 ?个?)\w{0,3}$",
+    r"(?:\b(?:no|not|never|nothing|none|without|zero|0|before|to)\b|n't)(?: [\w']+){0,3} *$"
+    r"|(?:[未没无不]|\b0 ?)[\u3400-\u9fff]{0,3}$",
     re.IGNORECASE,
 )
 _COUNTED = re.compile(r"\d+ ?(?:\w+ |[个项条次]\w{0,3})?$")
@@ -54,7 +55,7 @@ def _contradicts(result: str, lesson: str, summary: Summary, lines: str) -> bool
         past = " ".join(re.findall(r"\b(?:succeeded|went well)\b|已成功", lesson))
         return not admits or any(_claims(_SUCCEEDED, f"{result}. {past}", summary.goal))
     # "2 errors" can be the finding of a run that went well.
-    counted = content_words(lines)
+    counted = content_words(f"{summary.goal} {lines}")
     return any(
         not (_COUNTED.search(claim.string, 0, claim.start()) and content_words(claim[0]) <= counted)
         for claim in _claims(_FAILED, result, summary.goal)

@@ -6,7 +6,7 @@ from agent.core.run import FAILURES, Summary
 from agent.llm.tokens import estimate_tokens, excerpt
 from agent.memory.narration.causes import TROUBLE, causes_in
 
-_LOOKED_AT = 200
+_LOOKED_AT, _MOST_LINES = 200, 4
 _NOISE = re.compile(
     r"\x1b\[[0-9;?]*[A-Za-z]"  # colours
     r"|^\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d\S*(?= )"  # a log's timestamp
@@ -36,10 +36,17 @@ def telling_lines(summary: Summary, output: str, tokens: int) -> str:
     chosen: dict[int, str] = {}
     for at in sorted(range(len(lines)), key=lambda at: (interest(at), at), reverse=True):
         line = lines[at] if chosen else excerpt(lines[at], tokens - 1)
-        if (cost := estimate_tokens(line) + 1) > tokens:
+        if _shape(line) in map(_shape, chosen.values()):
+            continue
+        if (cost := estimate_tokens(line) + 1) > tokens or len(chosen) == _MOST_LINES:
             break
         chosen[at], tokens = line, tokens - cost
-    return "\n".join(chosen[at] for at in sorted(chosen))
+    # Unless it sees the gaps, a model takes the lines for the whole of a list.
+    return "\n".join("...\n" * (at > 0 and at - 1 not in chosen) + chosen[at] for at in sorted(chosen))
+
+
+def _shape(line: str) -> str:
+    return re.sub(r"\d+", "0", line)
 
 
 def _tidy(line: str) -> str:

@@ -1,0 +1,95 @@
+"""The ways of saying, in English and Chinese, that something was or will be done.
+
+In each pattern the group `verb`, where there is one, is the deed.
+"""
+
+import re
+
+
+def _any_of(*patterns: str) -> list[re.Pattern[str]]:
+    return [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+
+
+_DONE = (
+    r"(?:re)?(?:scheduled|set|configured|started|booted|named|moved|installed|stored)|created|added|saved|updated"
+    r"|changed|modified|adjusted|edited|deleted|removed|cancell?ed|paused|resumed|stopped|disabled|enabled|setup"
+    r"|(?:de)?activated|turned|switched|dimmed|(?:un)?locked|opened|closed|sent|e-?mailed|texted|messaged|called"
+    r"|backed|copied|synced|uploaded|downloaded|booked|ordered|reserved|arranged|registered|recorded|noted|logged"
+    r"|marked|cleared|cleaned|freed|fixed|executed|run|ran|made|put|placed|initiated|triggered|launched|queued"
+    r"|programmed|automated|applied|completed|done|finished|handled|taken care|took care|shut|killed|postponed"
+    r"|snoozed|skipped|notified|alerted|reminded|upgraded|mounted|erased|wiped|archived|lowered|raised|increased"
+    r"|decreased|paid|bought|muted|watered|armed|powered|transferred|established|implemented|planned|confirmed"
+    r"|purged|pruned|renewed|emptied|got (?:it|that|this|you)|(?:written|wrote|jotted) (?:\w+ )?down"
+)
+_DO = (
+    r"remind|notify|alert|wake|ping|(?:re)?(?:schedul|configur|mov|stor|set|start|boot|install)|renam|creat|add|sav"
+    r"|updat|chang|modify|adjust|delet|remov|cancel|paus|resum|stop|disabl|enabl|activat|turn|switch|dim|(?:un)?lock"
+    r"|open|clos|send|e-?mail|text|call|back(?:ing)? ?(?:\w+ ){0,3}up|copy|sync|upload|download|book"
+    r"|order|arrang|record|not(?:e|ing)|clear|clean|execut|run|monitor|watch|remember|handl|shut|ensur|put|initiat"
+    r"|perform|water|keep(?:ing)? (?:an eye|track|you|\w+ in mind)|tak(?:e|ing) care|let you know|tell you (?:when|if)"
+    r"|mak(?:e|ing) (?:sure|a note|a backup)|do (?:that|it|so|this)|get (?:that|it|this|right on)|see to"
+    r"|check (?:\w+ ){0,5}(?:every|each|daily)"
+)
+_ASIDE = r"(?:(?:just|now|already|also|\w+ly|then|all|(?:go|gone|went) ahead and|(?:be|make) sure to) )*"
+_THING = (
+    r"(?:reminder|alarm|timer|back-?up|task|job|schedule|rule|automation|notification|alert|appointment|event|request"
+    r"|setting|preference|change|light|lamp|plug|switch|fan|door|thermostat|heat(?:er|ing)|air condition\w+|ac|service"
+    r"|container|server|file|folder|photo|message|e-?mail|note|memory|check|monitoring|meeting|everything)s?"
+)
+_ZH_DO = (
+    "设置|设定|设好|设为|安排|创建|新建|建立|添加|加入|加到|保存|记录|记住|记下|更新|修改|更改|改|调|删除|删掉|移除|"
+    "取消|暂停|恢复|停止|启动|重启|开启|打开|关闭|关掉|关|锁|发送|发|备份|复制|同步|上传|下载|预约|预订|订|配置|执行|"
+    "运行|清理|清空|提醒|通知|叫醒|完成|处理|监控|搞定|办好|定好|生效|設置|設定|創建|刪除|記住|備份|關閉|開啟"
+)
+
+OWN_DEEDS = _any_of(
+    # I've set it up.
+    rf"\b(?:i|we|hearth)(?:'ve| have| has| had| did)? {_ASIDE}(?P<verb>{_DONE})\b",
+    # I'll remind you.
+    rf"(?:\b(?:i|we|hearth)(?:'ll| will| shall|(?:'m| am|'re| are) (?:going|about) to)|\blet me) {_ASIDE}"
+    rf"(?:be )?(?:proceed (?:to|with) )?(?P<verb>{_DO})(?:e|\w?ing)?\b",
+    # I'm deleting them.
+    rf"\b(?:i'm|i am) {_ASIDE}(?P<verb>{_DO})\w?ing\b",
+    # Okay, all set!
+    r"(?:^|[,:;—–-] ?)\W*(?:all |(?:it|that|everything)(?:'s| is) (?:all )?|you(?:'re| are) (?:all )?|consider it )?"
+    r"(?:done|set|noted|saved|scheduled|sorted|taken care of|will do|on it)\b(?: now)?\s*(?:[.!,:;—–-]|\W*$)",
+    # You'll get a reminder.
+    r"\byou(?:'ll| will) (?:now )?(?:be (?:reminded|notified|alerted|woken)"
+    r"|(?:get|receive) (?:\w+ ){0,2}(?:reminder|notification|alert))",
+    # Turning off the lamp.
+    r"^\W*(?:(?:ok(?:ay)?|sure|alright)\W+)?"
+    r"(?P<verb>turn|switch|schedul|sett|start|restart|delet|back|sav|send|creat|add|remind)ing\b"
+    r"(?!.*\b(?:is|are|can|will|may|means|helps|requires|involves|\w+s (?:a|an|you|it))\b)",
+    rf"我们?(?:已[经經]?|刚刚?|[会會]|将会?|这就|马上|现在就?|正在|来)[^，。]{{0,24}}?(?P<verb>{_ZH_DO})",
+    rf"(?:已[经經]?|正在|这就|马上)(?:[为為帮幫给替][你您]|把|将)[^，。]{{0,24}}?(?P<verb>{_ZH_DO})",
+    rf"(?:我|[为帮给替][你您])[^，。]{{0,20}}?(?P<verb>{_ZH_DO})[好完]?了",
+    r"[会将會][^，。]{0,20}?(?P<verb>提醒|通知|叫醒?)[你您]|[你您][会将][^，。]{0,12}收到(?:提醒|通知)",
+    r"(?:搞定|办好|记住|记下)[了啦]|^搞定|包在我身上|交给我",
+)
+"""The model speaks of what it did itself."""
+
+REPORTS = _any_of(
+    # Your reminder has been saved. The lights are now off.
+    rf"(?:\b{_THING}\b|\byour\b|^\W*(?:it|that|this|they)\b)[^;]{{0,80}}?"
+    rf"(?:(?:\bhas|\bhave|'s) {_ASIDE}been|\bwill {_ASIDE}be|\b(?:is|are) (?:now|being)|'s now|\bwas|\bwere) "
+    rf"{_ASIDE}(?P<verb>{_DONE}|(?:on|off)(?= ?(?:now|\W|$)\W*$)|active|running|in place)\b",
+    # Milk has been added to the list.
+    rf"\b(?:has|have) {_ASIDE}been {_ASIDE}"
+    r"(?P<verb>(?:re)?(?:scheduled|started)|set|configured|added|saved|turned|switched|backed|deleted|cancell?ed)\b",
+    # The alarm is set for seven.
+    rf"(?:(?:\b(?:the|your|this)\b[^;:]{{0,30}}?|^\W*)\b{_THING}\b[^;:]{{0,60}}? (?:is|are)|^\W*(?:it|that)(?:'s| is))"
+    rf" {_ASIDE}(?P<verb>scheduled|set|configured|booked|saved|cancell?ed|paused|complete|done|active|in place)\b",
+    # The backup will run every Friday.
+    rf"\b(?:the|your)\b[^;:]{{0,30}}?\b{_THING}\b[^;:]{{0,40}}? will (?:now )?"
+    r"(?P<verb>run|start|go off|ring|fire|happen|occur|turn|remind|take place)\b",
+    # Backup configured.
+    rf"(?:^|[,:;—–-] )\W*(?:\w+ ){{0,2}}{_THING} {_ASIDE}(?P<verb>{_DONE}|complete)\b(?! (?:by|with|in|using|under)\b)",
+    # Scheduled a backup.
+    rf"^\W*{_ASIDE}(?P<verb>(?=\w+ed\b|sent)(?:{_DONE}))(?::| (?:the|a|an|your|it|for|up|on|off|to)\b)",
+    rf"\bsuccessfully (?P<verb>{_DONE})\b",
+    rf"\b(?P<verb>{_DONE}) successfully",
+    rf"已[经經]?(?:成功|被|为[你您])*(?P<verb>{_ZH_DO})",
+    rf"(?P<verb>{_ZH_DO})(?:成功|完成|完毕|好了|好啦)",
+    rf"(?:任务|备份|提醒|闹钟)[将会][^，。]{{0,20}}?(?P<verb>{_ZH_DO}|进行|响)",
+)
+"""These may be true of something in a memory or a tool's result."""
