@@ -106,6 +106,7 @@ class Actor:
             return self._start(after, step.remarks)
         pairs = list(zip(before, after, strict=True))
         text = "\n".join(self._receipts.change(old, new) for old, new in pairs)
+        text = self._receipts.join(text, *(r for r in step.remarks if r != self._receipts.say("ask.closest")))
         moved = [new for old, new in pairs if old.action != new.action]
         return Done(text, after, self._to_copy_over(*pairs[0]), lambda: self._with_warnings(text, moved))
 

@@ -41,7 +41,9 @@ _QUESTION = (
 )
 _REMINDER_TEXT = (
     r"(?<=提醒我)(?![的了过什啥哪吗几]).+|(?<=叫我)(?![的了过什做干吗]).+|(?<=remind me )(?:to|that|about) .+"
-_CHECKED_QUESTION = r"(?:检[查测]|看看|看一?下|确认|测试?|探测|监控)(?![了过的])[^,]*[ⓅⓊ器][^,]*|[ⓅⓊ][^,]*(?=,.*(?:通知|告诉|提醒)我)"
+)
+_CHECKED_QUESTION = (
+    r"(?:检[查测]|看看|看一?下|确认|测试?|探测|监控)(?![了过的])[^,]*[ⓅⓊ器][^,]*|[ⓅⓊ][^,]*(?=,.*(?:通知|告诉|提醒)我)"
 )
 _ORDERS = (
     r"^[¦, ]*(?:remind|set|wake|back ?up|run|check|watch|monitor|cancel|pause|turn|delete|alert|notify|schedule|add)\b"
@@ -101,7 +103,9 @@ def is_no(sentence: Sentence) -> bool:
 def is_question(sentence: Sentence) -> bool:
     """A question inside a reminder's own text does not count."""
     frame = without_times(sentence.drop(f"{_REMINDER_TEXT}|{_CHECKED_QUESTION}"))
-    if frame.find(_QUESTION) or sentence.find(r"(?:会|有没有|是否|[^为]了|过).*提醒我.*[吗?]$|提醒我(?!问|看|确认|检查|查).*了[吗没]\??$"):
+    if frame.find(_QUESTION) or sentence.find(
+        r"(?:会|有没有|是否|[^为]了|过).*提醒我.*[吗?]$|提醒我(?!问|看|确认|检查|查).*了[吗没]\??$"
+    ):
         return True
     return bool(sentence.find(r"\?$")) and not frame.find(f"{_ORDERS}|remind me|提醒我")
 

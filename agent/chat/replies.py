@@ -35,7 +35,7 @@ def read_reply(request: Request, draft: Draft, knowledge: Knowledge, *last_resor
     )
     if mood.is_no(sentence):
         key = "receipt.offer_declined" if draft.is_offer else "receipt.dropped"
-        return Reading(Tell(text=original.say(key), intent="chat"), original)
+        return Reading(Tell(text=original.say(key), intent="chat", about=list(request.focus)), original)
     if mood.is_yes(sentence) and not isinstance(asked, Ask):
         return Reading(asked, original, is_confirmed=True)
     if draft.is_offer or len(request.text) > _LONGEST_ANSWER:

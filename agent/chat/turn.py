@@ -102,7 +102,12 @@ class Chat:
         if record is None:
             return self._by_model(messages, request, listener, max_tokens)
         # Notices go first, so that a question stays at the end, where a voice client looks for it.
-        text = "\n\n".join(filter(None, [self._unseen_notices(record.language), record.text]))
+        text = "\n\n".join(
+            filter(
+                None,
+                [self._unseen_notices(record.language, record.task_ids if record.intent == "run" else []), record.text],
+            )
+        )
         listener.on_text(text)
         return Reply(text, record.intent, record.awaiting_confirmation)
 
@@ -235,8 +240,9 @@ class Chat:
             return replace(reply, text=f"{reply.text}\n\n{notices}")
         return reply
 
-    def _unseen_notices(self, language: Language) -> str:
-        notices = Outbox(self._database).take_unseen()
+    def _unseen_notices(self, language: Language, just_told: Sequence[str] = ()) -> str:
+        unseen = Outbox(self._database).take_unseen()
+        notices = [n for n in unseen if n.task_id not in just_told or n.kind == "reminder"]
         lines = [f"- {notice.at.astimezone(self._config.zone):%m-%d %H:%M} {notice.text}" for notice in notices]
         return "\n".join([say(language, "answer.unseen"), *lines]) if lines else ""
 

@@ -48,9 +48,9 @@ def _readers(request: Request, knowledge: Knowledge, last_resorts: Iterable[Read
     return [
         memories.read,
         *(answers if questions.asks_to_see(sentence) else [questions.read_logs]),
+        _device_first,
         controls.read,
         corrections.read,
-        _device_rule,
         _new_task,
         lambda request, _: devices.command(request),
         memories.read_statement,
@@ -62,12 +62,12 @@ def _first(readers: Iterable[Reader], request: Request, knowledge: Knowledge) ->
     return next((step for read in readers if (step := read(request, knowledge))), None)
 
 
-def _device_rule(request: Request, knowledge: Knowledge) -> Step | None:
+def _device_first(request: Request, knowledge: Knowledge) -> Step | None:
     """In "remind me at 9pm to see if the door is locked", the condition is only text."""
     sentence = request.sentence
     if reminders.has_own_text(sentence) and any(p.when.names_time and not p.when.end for p in find_phrases(sentence)):
         return None
-    return knowledge.devices.rule(request, partial(_new_task, knowledge=knowledge))
+    return knowledge.devices.first(request, partial(_new_task, knowledge=knowledge))
 
 
 def _new_task(request: Request, knowledge: Knowledge) -> Save | None:
