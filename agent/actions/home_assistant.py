@@ -25,6 +25,7 @@ _CONNECT_SECONDS = 10
 _SETTLE_SECONDS = 10
 _TRAVEL_SECONDS = 120
 _GLANCE_SECONDS = 2
+_MOST_NAMED = 3
 # Home Assistant merges these into a call's target, which would reach past the entities that were checked.
 _TARGET_FIELDS = {"entity_id", "device_id", "area_id", "floor_id", "label_id"}
 
@@ -99,8 +100,17 @@ def run(action: HomeAssistantCall, context: RunContext) -> Outcome:
             results.append(_read_back(call, client, sent, context))
         except HearthError as error:
             failures.append(str(error))
-    lines = list(dict.fromkeys(failures + results))
-    return Outcome("failed" if failures else "succeeded", sentences(lines, context.task.language), "\n".join(lines))
+    lines = [*dict.fromkeys(failures), *_in_brief(results, calls, client.house(), context)]
+    result = sentences(lines, context.task.language)
+    return Outcome("failed" if failures else "succeeded", result, "\n".join(failures + results))
+
+
+def _in_brief(results: list[str], calls: list[Call], house: House, context: RunContext) -> list[str]:
+    """Twenty lamps are not read aloud one by one."""
+    states = {house.entities.get(call.before.id, call.before).state for call in calls}
+    if len(results) <= _MOST_NAMED or len(results) < len(calls) or len(states) > 1:
+        return results
+    return [context.say("devices.many", count=len(results), state=state_word(states.pop(), context.task.language))]
 
 
 def _usable(entity_id: str, house: House, context: RunContext) -> Entity:

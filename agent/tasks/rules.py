@@ -82,8 +82,9 @@ class Rules:
         self._loop.stop()
 
     def step(self) -> None:
-        is_live = self._client.status()[0] == "connected"
-        house, count = self._client.house(), len(self._changes)
+        # Counted first, so that the snapshot of a connection made during this step is left for the next.
+        count = len(self._changes)
+        is_live, house = self._client.status()[0] == "connected", self._client.house()
         self._load_rules()
         for _ in range(count):
             self._replay(*self._changes.popleft(), house)
@@ -106,7 +107,9 @@ class Rules:
         if revisions == {task_id: (rule.task.revision, rule.task.created_at) for task_id, rule in self._rules.items()}:
             return
         for gone in self._rules.keys() - revisions.keys():
+            task = self._rules[gone].task
             self._store.forget(gone)
+            self._alerts.recovered(f"rule:{gone}", say(task.language, "devices.rule_gone", rule=task.title))
         self._rules, self._by_entity = {}, {}
         for task in map(self._tasks.get, revisions):
             assert isinstance(task.trigger, State)

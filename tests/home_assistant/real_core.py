@@ -14,6 +14,7 @@ from scripts.benchmarks.daemon import eventually
 
 FILES = Path(__file__).with_name("core")
 URL = "http://127.0.0.1:8123"
+CLIENT = f"{URL}/"
 
 
 class Core:
@@ -72,6 +73,17 @@ class Core:
         fields = {"assistants": ["conversation"], "entity_ids": entities, "should_expose": exposed}
         self.command("homeassistant/expose_entity", **fields)
 
+    def token_without_admin(self):
+        user = self.command("config/auth/create", name="Hearth", group_ids=["system-users"])["user"]
+        login = {"username": "hearth", "password": secrets.token_hex(16)}
+        self.command("config/auth_provider/homeassistant/create", user_id=user["id"], **login)
+        flow = self.post("/auth/login_flow", client_id=CLIENT, redirect_uri=CLIENT, handler=["homeassistant", None])
+        return self._redeem(self.post(f"/auth/login_flow/{flow['flow_id']}", client_id=CLIENT, **login)["result"])
+
+    def _redeem(self, code):
+        grant = {"grant_type": "authorization_code", "code": code, "client_id": CLIENT}
+        return self.http.post("/auth/token", data=grant).json()["access_token"]
+
     def _poll(self, path):
         assert self._process.poll() is None, self.log()
         try:
@@ -83,8 +95,6 @@ class Core:
     def _onboard(self):
         """Only the user step: the others would set up integrations that need the internet."""
         user = {"name": "Test", "username": "test", "password": secrets.token_hex(16), "language": "en"}
-        code = self.post("/api/onboarding/users", client_id=f"{URL}/", **user)["auth_code"]
-        grant = {"grant_type": "authorization_code", "code": code, "client_id": f"{URL}/"}
-        self.token = self.http.post("/auth/token", data=grant).json()["access_token"]
+        self.token = self._redeem(self.post("/api/onboarding/users", client_id=CLIENT, **user)["auth_code"])
         self.token = self.command("auth/long_lived_access_token", client_name="tests", lifespan=1)
         self.http.headers["Authorization"] = f"Bearer {self.token}"

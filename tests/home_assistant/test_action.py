@@ -45,6 +45,12 @@ def call(hearth, link, monkeypatch):
             {"temperature": 24},
             "Living Room AC is on, cooling, set to 24°C.",
         ),
+        (
+            "light.turn_on",
+            ["light.desk_lamp", "light.counter", "light.night", "light.entrance"],
+            {},
+            "4 devices are on.",
+        ),
         ("scene.turn_on", "scene.movie", {}, "Movie Night was activated."),
         ("lock.unlock", "lock.front", {}, "Front Door is unlocked."),
     ],

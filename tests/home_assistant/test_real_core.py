@@ -29,7 +29,7 @@ def core(tmp_path_factory):
 def server(core, tmp_path_factory):
     allowed = ["lock.front_door", "lock.poorly_installed_door", "alarm_control_panel.security"]
     settings = {"url": URL, "token": core.token, "cooldown": 0, "allow_guarded": allowed}
-    section = tomlkit.dumps({"home_assistant": settings})
+    section = tomlkit.dumps({"home_assistant": settings, "notifications": {"default": "home_assistant"}})
     server = Daemon(tmp_path_factory.mktemp("hearth") / "home", NO_MODELS + section).start("--port", PORT)
     yield server
     server.stop()
@@ -169,7 +169,7 @@ def test_a_plug_that_does_not_obey_is_an_honest_failure(server):
         ("turn on the AC at 77°F", "on, cooling, set to 25°C", AC, "cool"),
         ("set the AC to cool 23 degrees", "on, cooling, set to 23°C", AC, "cool"),
         ("dim the bed light to 30%", "Bed Light is on, set to 30%.", "light.bed_light", "on"),
-        ("set the living room fan to 50%", "Living Room Fan is on, set to 66%.", "fan.living_room_fan", "on"),
+        ("set the living room fan to 50%", "Living Room Fan is on, set to 50%.", "fan.living_room_fan", "on"),
         ("turn off the living room fan", "Living Room Fan is off.", "fan.living_room_fan", "off"),
         ("open the kitchen window", "Kitchen Window is open", "cover.kitchen_window", "open"),
         ("close the bedroom curtains", "Bedroom Curtains is clos", "cover.bedroom_curtains", "closed"),
@@ -190,7 +190,7 @@ def test_a_lock_waits_for_a_yes_and_a_jam_is_a_failure(core, voice):
     assert voice("unlock the front door").endswith("?")
     assert core.state("lock.front_door") == "locked"
     assert "Front Door is unlocked" in voice("yes")
-    voice("lock the poorly installed door")
+    assert voice("lock the poorly installed door").endswith("?")
     assert "jammed" in voice("yes")
 
 
@@ -238,3 +238,26 @@ def test_an_automation_starts_a_backup_with_a_run_token(core, server, tmp_path):
     core.call("automation.turn_off", "all")
     assert run["status"] == "succeeded", run
     assert list((tmp_path / "copy").rglob("cat.jpg"))
+
+
+def test_a_token_without_admin_rights_is_enough(core, tmp_path):
+    section = tomlkit.dumps({"home_assistant": {"url": URL, "token": core.token_without_admin()}})
+    with Daemon(tmp_path / "home", NO_MODELS + section) as other:
+        eventually(lambda: link_state(other) == "connected")
+        assert other.say("turn on the desk lamp") == "Desk Lamp is on."
+
+
+def test_a_rule_keeps_its_meaning_when_the_home_changes_to_fahrenheit(core, server):
+    server.say("tell me if the living room is above 25 degrees")
+    (rule,) = rules(server)
+    core.command("config/core/update", unit_system="us_customary")
+    try:
+        set_temperature(core, 24)
+        eventually(lambda: "75.2°F" in server.say("what's the living room temperature?"))
+        let_rules_catch_up(core, server)
+        assert server.runs(rule["id"]) == []
+        set_temperature(core, 26)
+        assert server.finished_run(rule["id"])["status"] == "succeeded"
+        assert "75°F" in server.say("把客厅空调调到24度")
+    finally:
+        core.command("config/core/update", unit_system="metric")

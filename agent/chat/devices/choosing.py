@@ -1,6 +1,7 @@
 """From words to the devices meant: asks when several match, and names the nearest when none does."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from agent.chat.devices.amounts import AMOUNT, AMOUNT_WITH_UNIT
@@ -13,10 +14,17 @@ from agent.language.sentence import Sentence, fold
 # Words of devices that the time grammar would take for its own.
 _NOT_A_TIME = (
     rf"\bbetween {AMOUNT} and {AMOUNT_WITH_UNIT}|{AMOUNT}[到至~]{AMOUNT_WITH_UNIT}|(?<![\d:.]){AMOUNT_WITH_UNIT}"
-    rf"|(?:(?<![a-z\d] )\bto|(?<=[a-z]) to|(?<=[调设])[到为成至]) ?{AMOUNT}(?= ?(?:$|,|at |in |on |every |to[mn]))"
+    rf"|(?:(?<=[a-zⓆ] )(?<![ap]m )(?<!quarter )(?<!ten )(?<!five )to|(?<=[调设])[到为成至])"
+    rf" ?{AMOUNT}(?= ?(?:$|,|at |in |on |every |to[mn]))"
+    rf"|(?:(?<=above )|(?<=below )|(?<=over )|(?<=under )|(?<=than )|(?<=[高低]于)|(?<=超过)){AMOUNT}(?![\d:点])"
     r"|night ?(?:light|mode)s?|夜灯|\b(?:first|second|third|1st|2nd|3rd) floor|\bto (?:half|night)\b|一半"
     r"|(?<=[亮暗高低大小])一点|每一?[个盏](?=[灯房窗])"
     r"|\b(?:each and every|every|each)(?: single)?(?= (?:light|lamp|fan|blind|curtain|plug|window))"
+)
+# The same, where only the group is to be hidden: "set the AC at 24", "turn the lamp on tomorrow".
+_IN_CONTEXT = (
+    r"^(?:set|put) (?:(?! to ).)*? (?P<hidden>(?:at|on) \d\d(?:\.\d)?)$",
+    r"\b(?:turn|switch|put|come|go)(?!.* off\b)(?:(?! to ).)*? (?P<hidden>on)\b",
 )
 
 
@@ -28,9 +36,9 @@ def shielded(sentence: Sentence, house: House) -> Sentence:
     """Hide values and names, so that neither "to 24" nor Movie Night is read as a time. `.text` gives them back."""
     names = {fold(name) for entity in house.exposed for name in (entity.name, *entity.listing.aliases)}
     present = [name for name in names if name in sentence.words and (" " in name or not name.isascii()) and name[1:]]
-    for pattern in (*(_literal(name) for name in sorted(present, key=len, reverse=True)), _NOT_A_TIME):
+    for pattern in (*(_literal(name) for name in sorted(present, key=len, reverse=True)), *_IN_CONTEXT, _NOT_A_TIME):
         for match in reversed(sentence.find_all(pattern)):
-            start = match.start() + match[0].startswith(" ")
+            start = match.start("hidden" if pattern in _IN_CONTEXT else 0)
             sentence = sentence.with_value(start, match.end(), "quote", match[0])
     return sentence
 
@@ -56,8 +64,9 @@ def labels(entities: Sequence[Entity]) -> list[str]:
     """Names that tell the entities apart: with the area where names repeat, or failing that, the id."""
     names = [entity.name for entity in entities]
     placed = [f"{entity.name} ({next(iter(entity.listing.places), entity.id)})" for entity in entities]
+    uses = Counter(names + placed)
     return [
-        name if names.count(name) == 1 else place if placed.count(place) == 1 else f"{name} ({entity.id})"
+        name if uses[name] == 1 else place if uses[place] == 1 else f"{name} ({entity.id})"
         for entity, name, place in zip(entities, names, placed, strict=True)
     ]
 

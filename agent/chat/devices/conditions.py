@@ -5,7 +5,7 @@ from datetime import time
 
 from agent.chat.devices.choosing import RefusalError, choose, not_found, shielded
 from agent.chat.devices.names import Found, find, mentions_device
-from agent.chat.devices.predicates import Predicate, from_above, predicates, state_for
+from agent.chat.devices.predicates import Predicate, from_above, has_opener, predicates, state_for
 from agent.chat.devices.questions import find_gauges, gauge_attribute
 from agent.chat.request import Request
 from agent.core.fields import YEAR_SECONDS
@@ -19,13 +19,15 @@ from agent.language.times.phrases import find_phrases, find_window
 _THEN = r"(?:的?时候?|的话|[之以]?后)(?:,?[就则便])?|,?[就则便]"
 _SECOND_CONDITION = (
     r"\b(?:if|unless|except|when(?:ever)?|while|until|otherwise|else|provided|(?:as|so) long as)\b.*"
-    r"|(?:如果|要是|除非|除了|直到|否则|不然|而且|并且|且|或者).*"
+    r"|(?:如果|要是|除非|除了|直到|否则|不然|而且|并且|且|或者|[高低]于).*"
 )
 _CLOCK, _CLOCK_CHINESE = (
     r"\d\d?(?::\d\d)? ?[ap]m\b|\d\d:\d\d|noon",
     r"(?:[早晚]上|[上下]午|凌晨)[\d一二两三四五六七八九十]+点半?",
 )
 _OPEN_WINDOWS = {
+    r"\b(?:during|in) the day(?:time)?\b": "between 07:00 and 19:00",
+    "白天": "早上7点到晚上7点",
     rf"\bafter ({_CLOCK}),? (?:and|but) before ({_CLOCK})": r"between \1 and \2",
     rf"\bafter ({_CLOCK})": r"between \1 and 00:00",
     rf"\bbefore ({_CLOCK})": r"between 00:00 and \1",
@@ -48,6 +50,8 @@ def read_condition(request: Request, house: House) -> Condition | None:
     """None unless the sentence has a condition on a device."""
     window = find_window(shielded(_with_both_ends(request.sentence), house))
     sentence = Sentence.of(window[1].text) if window else request.sentence
+    if _is_reminders_text(sentence):
+        return None
     readings = [found for found in predicates(sentence) if _is_condition(found, sentence)]
     subjects = [(predicate, _subject(predicate, house)) for predicate in readings]
     for predicate, found in sorted(subjects, key=lambda pair: not pair[1].is_sure):
@@ -70,7 +74,7 @@ def read_condition(request: Request, house: House) -> Condition | None:
 
 
 def _with_both_ends(sentence: Sentence) -> Sentence:
-    """A window that is given one end has midnight as the other."""
+    """Spell out a window that is given loosely. One that is given one end has midnight as the other."""
     for pattern, window in _OPEN_WINDOWS.items():
         if match := sentence.find(pattern):
             before, after = sentence.slice(0, match.start()).text, sentence.slice(match.end()).text
@@ -78,15 +82,28 @@ def _with_both_ends(sentence: Sentence) -> Sentence:
     return sentence
 
 
+def _is_reminders_text(sentence: Sentence) -> bool:
+    """As in "remind me at 9pm to check if the door is locked", where the "if" is for the person to act on."""
+    opener = has_opener(sentence)
+    before = sentence.slice(0, opener.start()) if opener else sentence
+    if opener and before.find(r"\b(?:check|see|ask(?: \w+)?|find out|wonder(?:ing)?) $"):
+        return True
+    reminder = before.find(r"\bremind \w+ (?!when|if)\w|(?:提醒|叫)我(?![一的]).")
+    return bool(reminder and find_phrases(before if opener else before.slice(0, reminder.start())))
+
+
 def _is_condition(predicate: Predicate, sentence: Sentence) -> bool:
-    if compiled(f"[{PATH}{REMOTE}{URL}{COMMAND}{GAP}]").search(predicate.subject):
+    if compiled(f"[{PATH}{REMOTE}{URL}{COMMAND}{GAP}]|提醒|叫我|remind").search(predicate.subject):
         return False
     if predicate.has_opener:
         return True
     rest = sentence.words[predicate.end :]
     if compiled("^[把将让]|[,;]").search(predicate.subject) or not rest.strip(" ,.!"):
         return False
-    return bool(compiled(_THEN).match(rest) or (predicate.limit and not sentence.words[: predicate.end].isascii()))
+    return bool(
+        compiled(_THEN).match(rest)
+        or (predicate.limit and (rest[0] == "," or not sentence.words[: predicate.end].isascii()))
+    )
 
 
 def _names_device(predicate: Predicate) -> bool:

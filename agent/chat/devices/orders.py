@@ -4,27 +4,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, timedelta
 
-from agent.actions.home_assistant import check_allowed
+from agent.actions.home_assistant import check_allowed, entity_ids
 from agent.chat.devices.choosing import RefusalError, shielded
-from agent.chat.devices.commands import Command, looks_like_command, read_commands
+from agent.chat.devices.commands import Command, read_commands
 from agent.chat.devices.receipts import undoing
+from agent.chat.devices.targets import looks_like_command, names_device, readings_of
+from agent.chat.devices.wishes import clauses
 from agent.chat.request import Request, Unclear
 from agent.chat.steps import Save
 from agent.chat.timing import Timing, timing_of
+from agent.core.actions import Action, HomeAssistantCall
 from agent.core.config import Config
 from agent.core.triggers import Once
-from agent.homeassistant.entities import House
+from agent.homeassistant.entities import Entity, House
 from agent.language.describe import describe_action
-from agent.language.sentence import Sentence, fold
+from agent.language.sentence import GAP, Sentence, compiled, fold
 from agent.language.times.durations import DURATION, seconds
 from agent.language.times.phrases import find_phrases
 
 _LASTING = rf"\bfor (?:the next )?({DURATION})|(?:(?<=[开灯扇调座机器Ⓠ])|持续)({DURATION})$"
 _ENDINGS = (".turn_off", ".close_cover", ".close_valve", ".stop", ".lock")
+_JOINT = r"\b(?:and|then)\b|[,;、和跟再]|然后|并且|同时"
 _TIMER = rf"(?:设[置定]?|定)一?个?({DURATION})的?(?:计时器|定时器?|倒计时)"
 
 
-def read_order(request: Request, house: House, config: Config) -> Save | None:
+def read_order(request: Request, house: House, config: Config, it: str | None) -> Save | None:
     sentence = request.sentence
     if timer := sentence.find(_TIMER):
         sentence = Sentence.of(f"{timer[1]}后{sentence.without(*timer.span()).text}")
@@ -35,16 +39,31 @@ def read_order(request: Request, house: House, config: Config) -> Save | None:
         timing = timing_of(replace(request, sentence=sentence))
     except Unclear:
         # There is no point in asking when, unless the rest can be done.
-        if read_commands(request, _untimed(sentence), house):
+        if read_commands(request, _untimed(sentence), house, it):
             raise
         _refuse_stray_clause(request, house)
         return None
-    if not (commands := read_commands(request, _words(timing.rest), house)):
+    if not (commands := read_commands(request, _words(timing.rest), house, it)):
         return None
+    timed = [GAP in part for part in compiled(_JOINT).split(timing.rest.words) if part.strip(f" {GAP}")]
+    if sum(timed) > 1:  # their times would be merged into one schedule
+        raise RefusalError(request.say("devices.one_thing"))
+    is_time_shared = not commands[1:] or not any(timed[1:])
     saves = [_save(request, timing, command) for command in commands]
     if lasting is not None:
         saves += [_save(request, *_ending(request, timing, lasting, command, house)) for command in commands]
-    return together(saves, confirm=must_confirm(request, commands, house, config))
+    return together(saves, confirm=must_confirm(request, commands, house, config) or not is_time_shared)
+
+
+def is_surely_order(request: Request, house: House, it: str | None) -> bool:
+    """Not "move the desk lamp to 10pm", which leaves no setting once its time is taken out."""
+    readings = readings_of(clauses(_untimed(shielded(request.sentence, house)))[0], it)
+    return any((wish.verb != "set" or wish.level or wish.mode) and names_device(wish, house) for wish in readings)
+
+
+def is_guarded(action: Action, house: House) -> bool:
+    ids = entity_ids(action) if isinstance(action, HomeAssistantCall) else []
+    return any(house.guarded_by(house.entities.get(entity_id) or Entity(entity_id, "unknown")) for entity_id in ids)
 
 
 def must_confirm(request: Request, commands: Sequence[Command], house: House, config: Config) -> bool:

@@ -16,7 +16,7 @@ _OPENER = (
 _LINKS = (
     r"(?:\b(?:is|are|has|have|been|ever|still|left|stays?|remains?|go(?:es)?|gone|gets?|rises?|risen|climbs?|drops?"
     r"|dropped|falls?|fallen|dips?|sinks?|reads?|shows?|becomes?|turn(?:s|ed)?|switch(?:es|ed)|comes?|up|down|back"
-    r"|draws?|uses?|shuts|powers)\b ?|'s |被|一直|已经|变得?|还|仍然?|保持|持续|连续|处于|在|一(?=[开关打]))*"
+    r"|draws?|uses?|shuts|powers)\b ?|'s |被|一直|已经|变得?|还|仍然?|保持|持续|连续|处于|在|一(?=[开关打超低高]|$))*"
 )
 _LASTING = (
     rf"(?:,? ?\bfor (?:more than |over |longer than |at least )?|,?(?:并且?|且)?(?:持续|连续|保持|超过|达到?|满|了)*)"

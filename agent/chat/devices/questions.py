@@ -64,12 +64,16 @@ def gauge_attribute(entity: Entity, words: str) -> str | None:
 
 def find_gauges(words: str, house: House) -> Found:
     """Sensors, or failing those, thermostats that measure the room themselves."""
-    found = find(words, (entity for entity in house.exposed if entity.domain in ("sensor", "number", "input_number")))
+    sensors = [entity for entity in house.exposed if entity.domain in ("sensor", "number", "input_number")]
     measure = next((term for term in terms(words) if term in ("temperature", "humidity")), None)
+    place = " ".join(term for term in terms(words) if term not in (measure, "room"))
+    if measure and not place:  # "the temperature" is that of a room, not that of the freezer
+        elsewhere = (known_terms("devices") - {"sensor", "thermostat", "ac"}) | {"outdoor"}
+        words, sensors = measure, [entity for entity in sensors if elsewhere.isdisjoint(terms(entity.name))]
+    found = find(words, sensors)
     if found.entities or measure is None:
         return found
     thermostats = [entity for entity in house.exposed if f"current_{measure}" in entity.attributes]
-    place = " ".join(term for term in terms(words) if term not in (measure, "room"))
     return find(f"{place} any thermostat", (entity for entity in thermostats if entity.domain == "climate"))
 
 

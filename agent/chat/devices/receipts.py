@@ -23,6 +23,7 @@ def standing(trigger: State, house: House, local: time, language: Language) -> s
     if trigger.attribute and (number := entity.number(trigger.attribute)) is not None:
         reading = quantity(number, house.unit(entity, trigger.attribute))
         now = say(language, "devices.measures", device=entity.name, reading=reading)
+    now = say(language, "devices.right_now", reading=now)
     match read(trigger, entity, house):
         case Reading.NONE:
             outlook = "waits_for_reading"

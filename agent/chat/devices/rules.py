@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from agent.chat.devices.choosing import RefusalError
-from agent.chat.devices.commands import looks_like_command, read_commands
+from agent.chat.devices.commands import read_commands
 from agent.chat.devices.conditions import Condition, read_condition
 from agent.chat.devices.orders import must_confirm, together
 from agent.chat.devices.predicates import has_opener
 from agent.chat.devices.receipts import off_rule, standing
+from agent.chat.devices.targets import looks_like_command
 from agent.chat.request import Request
 from agent.chat.steps import Offer, Save
 from agent.core.actions import Action, HomeAssistantCall, Notify
@@ -48,7 +49,7 @@ def read_rule(
         save = telling
     elif order == words and (task := read_task(replace(request, sentence=condition.rest, trigger=trigger))):
         save = task
-    elif commands := read_commands(request, order, house, it=condition.entity):
+    elif commands := read_commands(request, order, house, it=condition.entity.id):
         saves = [_rule(request, trigger, command.action, house) for command in commands] + [telling] * (order != words)
         save = together(saves, confirm=must_confirm(request, commands, house, config))
         save = save.model_copy(update={"offer": None if commands[1:] else _offer(request, save.spec, house, saved())})
@@ -75,8 +76,8 @@ def _refuse_other_condition(request: Request, house: House) -> None:
 def _rule(request: Request, trigger: State, action: Action, house: House) -> Save:
     names = {entity.id: entity.name for entity in house.exposed}
     doing = describe_action(action, request.language, names) if isinstance(action, HomeAssistantCall) else None
-    condition = describe_trigger(trigger, request.language, names)
-    name = request.say("devices.rule_name", action=doing or request.say("devices.tell_me"), condition=condition)
+    sensor = names[trigger.entity]
+    name = request.say("devices.rule_name" if doing else "devices.alert_name", action=doing, device=sensor)
     spec = TaskSpec(
         name=name[:200], trigger=trigger, action=action, language=request.language, request=request.text or None
     )

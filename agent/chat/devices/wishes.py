@@ -12,6 +12,7 @@ Verb = Literal[
 ]  # fmt: skip
 
 _TURN = "turn|switch|put|power|flip|flick|shut"
+_HAVE = "schedule|have|get|set|i(?: want| need|'d like| would like)"
 # For each verb: what stands before its target, and what stands after it. A Chinese verb may stand in either place.
 _ENGLISH: list[tuple[Verb, str, str]] = [
     ("on", rf"(?:{_TURN})(?: back)? on|power up|fire up", ""),
@@ -36,8 +37,11 @@ _ENGLISH: list[tuple[Verb, str, str]] = [
     ("dock", "dock", ""),
     ("dock", "send|return", "home|back|(?:back )?to (?:its |the )?(?:dock|base)"),
     ("set", "set|change|adjust|turn|switch|put|make|bring|move", ""),
-    ("on", "", "on"),
-    ("off", "", "off|out"),
+    ("on", _HAVE, r"(?:to )?(?:(?:be )?(?:turn|switch)(?:ed)? |come |go )?on"),
+    ("off", _HAVE, r"(?:to )?(?:(?:be )?(?:turn|switch)(?:ed)? |shut |go )?off"),
+    ("open", _HAVE, "(?:to )?open(?:ed)?"),
+    ("close", _HAVE, "(?:to )?closed?"),
+    ("set", _HAVE, "set"),
 ]
 _CHINESE: list[tuple[Verb, str]] = [
     ("adjust", "(?:调|开|关)(?:亮|暗|高|低|大|小)(?:一?点儿?|一?些)?|升高|降低|提高"),
@@ -81,10 +85,14 @@ SETTING = (
 _SET_IT = r"(?:,? and (?:set|turn|put|dim) (?:it|them))?"
 _SET_CHINESE = r"(?:调[整节高低亮暗大小]?|设[置定]?|改|切换|升高?|降低?|拉)[到为成至在]|调|设[置定]?"
 _SET_TO = rf"(?P<head>.+?){_SET_IT} (?:(?:up |down )?to|at|on|in|with|for) {SETTING}"
-_SET_TO_CHINESE = rf"(?P<head>.+?)(?:,?(?:并且?|然后|再)?(?:把?温度)?(?<![空])(?:{_SET_CHINESE})|(?<=[开关])[到至成]|[到为成至](?=[\d二三十百制])){SETTING}"
+_SET_TO_CHINESE = (
+    rf"(?P<head>.+?)(?:,?(?:并且?|然后|再)?(?:把?温度)?(?<!空)(?:{_SET_CHINESE})"
+    rf"|(?<=[开关])[到至成]|[到为成至](?=[\d二三十百制])){SETTING}"
+)
 _BARE_SETTING = rf"(?P<head>.+?)(?: |,|(?<=[^\x00-\x7f])){SETTING}"
 _FILLER = (
-    r"\b(?:please|for me|right now|right away|now|again|automatically|just|also|thanks|thank you)\b"
+    r"^i(?: want| need|'d like| would like) to "
+    r"|\b(?:please|for me|right now|right away|now|again|automatically|just|also|thanks|thank you)\b"
     r"|请|帮我|帮忙|给我|麻烦|一下|现在|马上|立刻|立即|自动(?!模式|$)|谢谢|[吧啊呀哦了]$"
 )
 _JOINT = r",? (?:and then|and|then) |, ?|然后|并且|同时|再"
@@ -100,6 +108,8 @@ class Wish:
     """The verb is hardly said of anything but devices, as "switch off" is and "start" is not."""
     is_terse: bool = False
     """It has no verb, as in "lights off", and so may be the end of any remark."""
+    may_be_news: bool = False
+    """窗户开了 is "open the window", or "the window has opened"."""
 
 
 def tidy(words: str) -> str:
@@ -128,13 +138,17 @@ def _is_command(words: str) -> bool:
 
 def wishes(words: str) -> Iterator[Wish]:
     """Each way to read the words, likeliest first. Which is right depends on what the house has."""
+    may_be_news = bool(compiled(r"^[^把将给帮都]*(?:开|关|关掉|关闭|锁|锁上|启动)了[.!]*$").search(words))
     words = compiled(r"(?<=[^\x00-\x7f]) | (?=[^\x00-\x7f°−])").sub("", tidy(words))
+    words = compiled(rf"^make it ({AMOUNT}) in (.+)").sub(r"set \2 to \1", words)
     is_plain = bool(compiled(_PLAIN_VERBS).search(words))
     for wish in _with_setting(words):
         yield replace(wish, is_plain=is_plain)
     stepless = compiled(rf"(?: by |(?<=[高低亮暗大小])){AMOUNT}$| ?{AMOUNT_WITH_UNIT}$").sub("", words)
-    for wish in _verbs(stepless):
-        yield replace(wish, verb=wish.verb if stepless == words else "adjust", is_plain=is_plain)
+    for wish in list(_verbs(stepless)) or _terse(words):
+        yield replace(
+            wish, verb=wish.verb if stepless == words else "adjust", is_plain=is_plain, may_be_news=may_be_news
+        )
 
 
 def _with_setting(words: str) -> Iterator[Wish]:
@@ -146,6 +160,8 @@ def _with_setting(words: str) -> Iterator[Wish]:
         heads = list(_verbs(match["head"]))
         if pattern == _SET_TO_CHINESE:
             heads.append(Wish("set", compiled("^[把将]").sub("", match["head"])))
+        elif not heads and level and (level.unit or " to " in words):
+            heads.append(Wish("set", match["head"], is_terse=True))
         # With no word to introduce it, a number is part of a name, and after "turn up" it is a step.
         is_step = any(wish.verb in ("adjust", "close") for wish in heads) or words.startswith(("raise", "升"))
         if pattern != _BARE_SETTING or ((mode or (level and level.unit)) and not is_step):
@@ -159,13 +175,20 @@ def setting(level: str | None, mode: str | None) -> tuple[Amount | None, str | N
     return named or (amount(level) if level else None), known_mode
 
 
+def _terse(words: str) -> list[Wish]:
+    match = compiled(r"(.+) (?:(on)|off|out)").fullmatch(words)
+    return [Wish("on" if match[2] else "off", match[1], is_terse=True)] if match else []
+
+
 def _verbs(words: str) -> Iterator[Wish]:
+    if floors := compiled(r"(?:vacuum|hoover)(?: the (?:house|flat|floors?)|( the .+))?|扫地").fullmatch(words):
+        yield Wish("start", f"{floors[1] or ''} vacuum".strip())
     if words.startswith("light up "):
         yield Wish("on", f"{words.removeprefix('light up ')} lights")
     for verb, before, after in _ENGLISH:
-        pattern = (f"(?:{before}) ?\\b" if before else "") + "(.+?)" + (rf" ?\b(?:{after})" if after else "")
+        pattern = rf"(?:{before}) ?\b(.+?)" + (rf" ?\b(?:{after})" if after else "")
         if match := compiled(pattern).fullmatch(words):
-            yield Wish(verb, match[1].strip(), is_terse=not before)
+            yield Wish(verb, match[1].strip())
     for verb, word in _CHINESE:
         for pattern in (
             rf"(?:{word})(.+)",
