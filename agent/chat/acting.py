@@ -59,7 +59,7 @@ class Actor:
 
     def _save(self, step: Save) -> Done:
         receipts, spec = self._receipts, step.spec
-        remarks = [remark for remark in step.remarks if remark != receipts.say("ask.time_guessed")]
+        remarks = list(step.remarks)
         for phrase, value in step.names.items():
             self._hindsight.name(phrase, value, self._caller.user)
             remarks.append(receipts.say("receipt.learned", phrase=phrase, value=value))
@@ -106,7 +106,7 @@ class Actor:
             return self._start(after, step.remarks)
         pairs = list(zip(before, after, strict=True))
         text = "\n".join(self._receipts.change(old, new) for old, new in pairs)
-        text = self._receipts.join(text, *(r for r in step.remarks if r != self._receipts.say("ask.closest")))
+        text = self._receipts.join(text, *step.remarks)
         moved = [new for old, new in pairs if old.action != new.action]
         return Done(text, after, self._to_copy_over(*pairs[0]), lambda: self._with_warnings(text, moved))
 

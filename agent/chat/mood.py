@@ -13,7 +13,7 @@ _GREETING = (
 )
 _CALLED_BY_NAME = r"^(?!no\b)[a-z]+(?=, (?:please|can you|could you|set|remind|wake|alert)\b)"
 _ASKING_NICELY = (
-    r"(?:can|could|would|will) (?:you|u)(?: please| kindly| also| just| possibly)*(?: mind)?\b|would it be possible (?:for you )?to\b"
+    r"(?:can|could|would|will) (?:you|u)(?: please| kindly| also| just| possibly)*(?: mind)?\b|(?:can|could|may) i (?:please )?(?:get|have)\b|would it be possible (?:for you )?to\b"
     r"|你?(?:能不能|可不可以|能否|能|可以)(?=.*(?:帮|给我|替我|提醒我|叫我|设|定|取消|暂停|备份|把))"
 )
 _POLITE = (
@@ -62,7 +62,7 @@ _REPORTED = r"(?:said|says|told me|wrote|for example|translate\b.*|imagine|suppo
 _CLAUSE_BREAK = r"[,;!?]|(?<!\d)[:.]|[:.](?!\d)| - |\bso\b"
 _SUBJECT = (
     r"\b(?:he|she|they|people|someone|somebody|everyone|nobody|who|which|might|maybe|usually|always|normally|already|often|never|not|n't"
-    r"|(?:i|we)(?!(?:'d| would| also| really| just)* (?:like|want|need|love|require)\b)|my \w+ (?:will|would|can|to|should(?! be)|wants?|likes?|has|had|is|was|does))\b"
+    r"|(?:i|we)(?!(?:'d| would| also| really| just)* (?:like|want|need|love|require)\b)|my \w+ (?:runs|backs|checks|sends|will|would|can|to|should(?! be)|wants?|likes?|has|had|is|was|does))\b"
     r"|[他她]|别人|有人|大家|朋友|同事|邻居|老[板师婆公]|[爸妈哥姐弟妹爷奶]|儿子|女儿|医生|室友|通常|一般|平时|总是|一直|经常|习惯|可能|打算|没有?|不会"
     r"|(?<![帮给替为让叫醒诉知])我们?(?![们的]|¦?(?:想|要|需要|希望|得))"
 )

@@ -43,13 +43,14 @@ def plan_of(step: Step, request: Request, knowledge: Knowledge) -> Plan:
     runs = next_runs(spec, request.now) if spec and intent != "run" else []
     zone = knowledge.tasks.zone_of(spec) if spec and getattr(spec.trigger, "tz", None) else request.zone
     sentences = _sentences(step, specs, receipts, knowledge)
+    doubts = step.doubts if isinstance(step, Save | Edit) else []
     closing = receipts.say("ask.confirm") if needs_yes(step) else None
     return Plan(
         intent=intent,
         task=spec,
         next_runs=[run.astimezone(zone) for run in runs],
         needs_confirmation=needs_yes(step),
-        reply=step.text if isinstance(step, Tell | Ask) else receipts.join(*sentences, closing),
+        reply=step.text if isinstance(step, Tell | Ask) else receipts.join(*sentences, *doubts, closing),
     )
 
 

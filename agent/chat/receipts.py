@@ -9,7 +9,8 @@ from agent.core.run import Run
 from agent.core.schedule import next_runs
 from agent.core.secrets import redact
 from agent.core.task import Task, TaskSpec
-from agent.core.triggers import Once
+from agent.core.triggers import Cron, Once
+from agent.language.cron_fields import read_cron
 from agent.language.describe import describe_action, describe_moment, describe_trigger, listed
 from agent.language.wording import phrases, say
 
@@ -82,6 +83,10 @@ class Receipts:
         notes = []
         if task.request and "工作日" in task.request and task.trigger.type == "cron":
             notes.append(self.say("receipt.working_days"))
+        if isinstance(task.trigger, Cron) and any(
+            max(c.days, default=0) > 28 and not c.months for c in read_cron(task.trigger) or []
+        ):
+            notes.append(self.say("receipt.short_months"))
         if task.channel:
             notes.append(self.say("receipt.channel", channel=task.channel))
         elif task.action.type in ("notify", "prompt", "log_watch") and not self._knowledge.config.notifications.route():

@@ -15,11 +15,16 @@ class Save(BaseModel):
     at_once: bool = False
     confirm: bool = False
     remarks: list[str] = []
+    doubts: list[str] = []
+    """Why it needs a "yes". Unlike remarks, they are left out of the receipt."""
     offer: "Offer | None" = None
     also: "list[Save]" = []
     """Saved with it, and undone with it."""
     names: dict[str, str] = {}
     """What the user's answers taught, such as which folder "my photos" is."""
+
+    def doubting(self, doubt: str) -> "Save":
+        return self.model_copy(update={"confirm": True, "doubts": [*self.doubts, doubt]})
 
 
 class Edit(BaseModel):
@@ -28,6 +33,7 @@ class Edit(BaseModel):
     """A JSON merge patch for each task id."""
     confirm: bool = False
     remarks: list[str] = []
+    doubts: list[str] = []
     then_run: bool = False
 
 

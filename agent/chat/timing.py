@@ -18,7 +18,7 @@ from agent.language.times.phrases import clauses, find_phrases, without_phrases
 from agent.language.times.when import When
 
 _LOOSE_TIME = (
-    r"\b(?:every|each|twice|thrice|tomorrow|tonight|\w+days?|mornings?|afternoons?|evenings?|nights?|noon|weekends?|weeks?|months?|years?"
+    r"\b(?:every|each|twice|thrice|tomorrow|tonight|\w*days?|mornings?|afternoons?|evenings?|nights?|noon|weekends?|weeks?|months?|years?"
     r"|hours?|minutes?|mins?|seconds|o'clock|later|soon|sometime|whenever|before|after|until|till|during|between|holidays?|summer|winter"
     r"|unless|except|if|when|while|provided|as long as|startup|boot|reboot)\b"
     r"|每|[周星期礼拜]{1,2}[一二三四五六日末]|小时|分钟|[早晚]上|[上中下]午|凌晨|半夜|稍后|待会|一会|晚点|改天|之[前后]|期间|节假|[下上]班|睡前|饭[前后]|开机|重启后"
@@ -54,8 +54,8 @@ class Timing:
             language=request.language,
             request=request.text or request.sentence.text,
         )
-        remarks = [request.say("ask.time_guessed")] if self.doubtful else []
-        return Save(spec=spec, at_once=self.trigger is None, confirm=confirm or self.doubtful, remarks=remarks)
+        save = Save(spec=spec, at_once=self.trigger is None, confirm=confirm)
+        return save.doubting(request.say("ask.time_guessed")) if self.doubtful else save
 
 
 def timing_of(request: Request, *, machine_hours: bool = False, any_hour: bool = False) -> Timing:

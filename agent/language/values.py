@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 ValueKind = Literal["path", "remote", "url", "email", "command", "quote", "percent", "temperature"]
@@ -31,14 +31,18 @@ _QUANTITIES: list[tuple[ValueKind, re.Pattern[str]]] = [
 # Chinese has no spaces, so an unquoted path ends where the sentence's own words take over.
 _RESUMES = re.compile(
     r"(?<![/:])(?:[备備]份(?=[到至去一]|$)(?<=[^/]..)(?=[到至去一])|同步[到至]|[复複][制製][到至]|拷[贝貝][到至]|上[传傳][到至]|[到至](?=[/~]|[A-Za-z][\w-]*:|$)"
-    r"|(?:这个|這個)?(?:目[录錄]|文件[夹夾]|[资資]料[夹夾])(?![/\w])|(?:这个|這個)?(?:目[录錄]|文件[夹夾])(?=[里裡下中的，备備每])"
-    r"|[里裡]面|[里裡中下](?=的|出[现現]|有)|并且?保留|只?保留|每[天日周週月晚个個隔小]|如果|一旦|出[现現]|使用率|超[过過])"
+    r"|[这這][个個](?:目[录錄]|文件)|[里裡]面|[里裡中下](?=的|出[现現]|有)|并且?保留|只?保留|每[天日周週月晚个個隔小]|如果|一旦|出[现現]|使用率|超[过過]"
+    r"|做一?[个個次][备備]份|的?(?:磁[盘碟]|硬[盘碟]|剩余)?空[间間](?=[使不超少低快])|快?[满滿]了)"
+)
+_FOLDER_WORD = re.compile(r"(?<=[^/])(?:目[录錄]|文件[夹夾]|[资資]料[夹夾])[里裡下中的]?$")
+_MORE_OF_A_PATH = re.compile(
+    rf"(?: (?!\w+days?\b|Every|Daily|Keep|I\b|To\b)[A-Z][a-z]+)*(?: (?!and/|\d+/)\w+/[^{_STOP},;]*)?(?<! )"
 )
 _LATIN_THEN_HAN = re.compile(rf"(?<=[A-Za-z0-9*])[{_HAN}][^/]*$|(?<=[A-Za-z0-9])[{_HAN}]*[到至和及与](?=[/~])")
 _SENTENCE_WORDS = re.compile(
     r"[的里裡中下上到至和及与并並做在是有就吧了时時快还還每这這那改换換也都]|目[录錄]|文件|[资資]料[夹夾]|[备備]份|同步|保留|只|磁|硬[盘盤碟]|空[间間]"
     r"|使用|占用|超[过過]|出[现現]|日[志誌]|分[区區]|[脚腳]本|如果|一旦|[复複拷]|[现現]在|立[即刻]|[马馬]上|[今明后後][天晚早]|[周週]|星期|凌晨|[早晚]上|[发發]现"
-    r"|容量|剩|[满滿]|然[后後]|排除|不要|提醒|通知|告[诉訴]|[达達]到|大于|高于|去|路径"
+    r"|[设設][置定]|[创創新]建|看|[检檢]查|[给給把]|一[下次出有]|[挂掛]|能|是否|不|[没沒]|[运運执執]行|[总總][结結]|[发發]|用|容量|剩|[满滿]|然[后後]|排除|不要|提醒|通知|告[诉訴]|[达達]到|大于|高于|去|路径"
 )
 _NOT_REMOTES = re.compile(
     r"(?:remember|note|reminder|me|at|to|that|this|it|run|command|pattern|keyword|word|for|says?|ps|re|fyi|todo|time|"
@@ -57,6 +61,8 @@ class Value:
     end: int
     written: str
     """As it stood in the sentence."""
+    is_doubtful: bool = False
+    """An unquoted path whose end had to be guessed."""
 
 
 def find_values(text: str) -> list[Value]:
@@ -110,15 +116,29 @@ def _places(text: str) -> Iterator[Value]:
     position = 0
     while matches := [match for pattern in (_PATH, _REMOTE) if (match := pattern.search(text, position))]:
         match = min(matches, key=re.Match.start)
-        written = _unpunctuated(_before_the_sentence_resumes(match[0]))
+        before = text[: match.start()]
+        written, is_doubtful = _own_part(match[0], is_set_apart=before[-1:].isspace())
         position = match.start() + max(1, len(written))
-        if match.re is _REMOTE:
-            if _is_remote(written, text[: match.start()]):
-                yield _value("remote", match.start(), written)
-            else:
-                position = match.start() + match[0].index(":") + 1
-        elif not _is_a_slash_between_words(written, text[: match.start()]):
-            yield _value("path", match.start(), written, written.replace("\\ ", " "))
+        if match.re is _REMOTE and not _is_remote(written, before):
+            position = match.start() + match[0].index(":") + 1
+        elif not _is_a_slash_between_words(written, before):
+            if (
+                written == match[0]
+                and (more := _MORE_OF_A_PATH.match(text, position))
+                and more[0]
+                and _has_spaces(written, more[0])
+            ):
+                written, is_doubtful = _unpunctuated(written + more[0]), True
+                position = match.start() + len(written)
+            value = _value(
+                "path" if match.re is _PATH else "remote", match.start(), written, written.replace("\\ ", " ")
+            )
+            yield replace(value, is_doubtful=is_doubtful)
+
+
+def _has_spaces(path: str, more: str) -> bool:
+    """Whether the next words go on with an unquoted path, as in /home/me/My Pictures."""
+    return "/" in more or bool(re.search(r"/[A-Z][a-z]*$", path))
 
 
 def _is_remote(written: str, before: str) -> bool:
@@ -135,12 +155,18 @@ def _is_a_slash_between_words(written: str, before: str) -> bool:
     return bool(re.search(r"(?:[周週期][一二三四五六日天]|次)$", before) and re.match(rf"/[{_HAN}]", written))
 
 
-def _before_the_sentence_resumes(written: str) -> str:
-    if resumed := _RESUMES.search(written, 1):
-        written = written[: resumed.start()]
+def _own_part(run: str, *, is_set_apart: bool) -> tuple[str, bool]:
+    """The path at the start of an unbroken run of characters, and whether its end is a guess."""
+    written = run[: resumed.start()] if (resumed := _RESUMES.search(run, 1)) else run
     if (tail := _LATIN_THEN_HAN.search(written)) and _SENTENCE_WORDS.match(tail[0]):
-        written = written[: tail.start()]
-    return written
+        return _unpunctuated(written[: tail.start()]), False
+    if is_set_apart and written == run:
+        return _unpunctuated(written), False
+    if noun := _FOLDER_WORD.search(written):
+        return _unpunctuated(written[: noun.start()]), True
+    return _unpunctuated(written), bool(tail and not written[tail.start() - 1].isdigit()) or written.endswith(
+        tuple("里裡中下上的")
+    )
 
 
 def _unpunctuated(written: str) -> str:

@@ -41,7 +41,7 @@ TO = r"(?:\b(?:to|into|onto|destination(?: is)?|target(?: is)?|dest)|->|=>|→|[
 FROM = r"(?:\b(?:from|of|source(?: is)?)|[从把将]|来?源(?:目录|路径)?[是为]?):? ?"
 _LABEL = r"(?:(?:the|my|our) )?(?:(?!and |back |up |then )[a-z]+ ){0,3}?(?:(?:at|in|on|under) )?|[^ⓅⓇ¦,a-z把将从份]{0,8}(?:[a-z]+[^ⓅⓇ¦,a-z]{0,3})?"
 _VOCABULARY = (
-    rf"{CUE}|{_COPY}|\b(?:up|over|across|under|inside|with|using|there|them|safe(?:ly)?|use|as|versioned|local|remote|rclone|nas|usb|drive|disk|external|cloud|source|destination|target|dest|goes|go|gets|its|our|whole|entire|single|off|time)\b"
+    rf"{CUE}|{_COPY}|\b(?:up|over|across|under|inside|with|using|there|them|safe(?:ly)?|use|as|kept|stored|saved|please|versioned|local|remote|rclone|nas|usb|drive|disk|external|cloud|source|destination|target|dest|goes|go|gets|its|our|whole|entire|single|off|time)\b"
     r"|[到至进存放上是让用]|远[程端]|硬盘|网盘|云盘|移动|本地|整个|目[标的]地?|来?源|路径|位置|资料夹|一遍"
 )
 _PLACES = ("path", "remote")

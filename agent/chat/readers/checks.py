@@ -17,7 +17,7 @@ from agent.language.times.phrases import find_phrases, without_phrases
 
 _KEEP_WATCH = r"\b(?:watch|monitor|keep (?:an eye|tabs|watch) on|keep (?:checking|watching)|track|tail|follow|look out)\b|监[控视测听]|盯[着住紧]?|留意|关注|看[着住]|守着|跟踪|注意"
 _LOOK = r"\b(?:check(?: on| up on)?|ping|probe|poll|test|verify|scan|grep|hit|make sure|ensure|see (?:if|whether)|look (?:at|for|in)|health[ -]?check)\b|检[查测]|探测|测试|测一?下|查看|查一?下|看看|看一?下|看一眼|扫描|巡检|访问|确[认保]|查(?=一次|[ⓅⓊ])"
-_IF = r"\b(?:if|when(?:ever)?|once|as soon as|in case|should|whether|any ?time|(?:every|each) time|the moment)\b|如果|要是|一旦|假如|只要|若|当|每当|的话|的时候|是否|有没有|是不是|[就则时]"
+_IF = r"\b(?:if|when(?:ever)?|once(?! an? | per | every | daily)|as soon as|in case|should|whether|any ?time|(?:every|each) time|the moment)\b|如果|要是|一旦|假如|只要|若|当|每当|的话|的时候|是否|有没有|是不是|[就则时]"
 _COMMON = (
     rf"{_KEEP_WATCH}|{_LOOK}|{TELL_ME}|\b(?:s|its|it's|there|there's|any|ever|gets?|goes|go|has|are|still|right|away|or|with|this|our|status|becomes?|ok|okay|fine|something|anything|wrong|alerts?|server)\b"
     r"|[了着上有没是吗还到或]|状态|情况|正常|异常|问题|出现?|立[即刻]|马上|及时|一[声遍]|服务器?|持续|实时|并且?"
@@ -32,10 +32,10 @@ _DOWN = (
 )
 _DISK = r"\b(?:gb free|gb left|disks?|drive|space|storage|partition|volume|filesystem|full|fills?|filling|capacity|usage)\b|[磁硬]盘|空间|容量|分区|[快要]?满|使用率|占用|存储|系统盘"
 _DISK_WORDS = (
-    rf"{_DISK}|\b(?:more than|less than|over|above|below|under|exceeds?|reach(?:es)?|hits?|pass(?:es)?|past|beyond|crosses|climbs|drops|falls|free|left|used|use|remaining|available|nearly|almost|getting|low|runs?|running|out|root|system|threshold|limit|stays?|least|how)\b|[<>=]"
+    rf"{_DISK}|\b(?:more than|less than|over|above|below|under|exceeds?|reach(?:es)?|hits?|pass(?:es)?|past|beyond|crosses|climbs|drops|falls|free|left|used|use|remaining|available|nearly|almost|getting|low|runs?|running|out|root|system|threshold|limit|stays?|isn't|doesn't|hasn't|not(?= (?:over|above|more|full))|least|how)\b|[<>=]"
     r"|超过?|高于|大于|达到|低于|少于|小于|不[足到]|以[上下]|剩[余下]?|可用|空闲|使?用[量了]?|率|根目录|阈值"
 )
-_FREE = r"\b(?:free|left|remaining|available)\b|剩|可用|空闲|空间(?:不足|少于|低于)"
+_FREE = r"(?:%|percent)(?: of \w+)?(?: space| is)* (?:free|left|remaining|available)|(?:free|left|remaining|available|space).* (?:below|under|less than|(?:drops|falls) to)\b|[剩用闲间].{0,4}(?:不[足到]|[少低小]于)|只?剩下?\d"
 _LOG = r"\b(?:logs?|logfile|journal|syslog)\b|日志"
 _WORD = r"(?:[ⓆⒸ]|(?!(?:the|an?|any|it|in|me|and|or|to|for|that|if|when|lines?|words?|every|there|new|something|anything|up|logs?|is|has|you|with)\b)[a-z\d][\w.=-]*(?<!\.))"
 _WORDS = rf"(?P<words>{_WORD}(?: {_WORD}){{0,3}}?(?:(?:,? or |, ?|/|或者?|、|和){_WORD})*)"
@@ -55,7 +55,7 @@ _LOG_WORDS = (
     rf"{_LOG}|\b(?:words?|keywords?|string|text|phrase|pattern|term|lines?|messages?|entries|contain\w*|mention\w*|say\w*|match\w*|includ\w*|shows?|appears?|turns?|pops?|comes?|occurs?|sees?|spot|logged|written|seen|found|prints|reports|about|under|container|docker|service|unit|systemd)\b"
     r"|关键[字词]|字样|这个词|包含|含有|发现|看到|匹配|容器|[行新]"
 )
-_NAME = r"(?!(?:the|my|a|an|that|this|docker|is|and|if|every|for|on|in|of|to|it|stops|goes|dies|logs?|status|each|check|watch|monitor|whether|when|crashes|restarts|has|system|systemd|any|error|errors|me|recent|latest|last)\b)[a-z\d][\w.-]*(?<!\.)"
+_NAME = r"(?<![\w.-])(?!(?:the|my|a|an|that|this|docker|is|and|if|every|for|on|in|of|to|it|stops|goes|dies|logs?|status|each|check|watch|monitor|whether|when|crashes|restarts|has|system|systemd|any|error|errors|me|recent|latest|last)\b)[a-z\d][\w.-]*(?<!\.)"
 _CONTAINERS = [
     rf"\bcontainer (?:called |named )?({_NAME}|[ⓆⒸ])",
     rf"({_NAME}|[ⓆⒸ]) (?:docker )?container\b",
@@ -146,7 +146,7 @@ def pattern_in(sentence: Sentence) -> tuple[list[str], Sentence] | None:
 
 
 def _kind(sentence: Sentence) -> str | None:
-    is_watch = sentence.find(f"{_KEEP_WATCH}|{_IF}|(?!tell|let|^告诉)(?:{TELL_ME})") or any(
+    is_watch = sentence.find(f"{_KEEP_WATCH}|{_IF}|and tell me$|(?!tell|let|^告诉)(?:{TELL_ME})") or any(
         p.when.names_time or p.when.recurs for p in find_phrases(sentence)
     )
     if sentence.find("Ⓤ"):

@@ -108,8 +108,8 @@ def edit(
     chosen: tuple[list[Task], bool], patch_for: Callable[[Task], Patch], request: Request, *, confirm: bool = False
 ) -> Edit:
     tasks, is_loose = chosen
-    remarks = [request.say("ask.closest")] if is_loose else []
-    return Edit(patches={task.id: patch_for(task) for task in tasks}, confirm=confirm or is_loose, remarks=remarks)
+    doubts = [request.say("ask.closest")] if is_loose else []
+    return Edit(patches={task.id: patch_for(task) for task in tasks}, confirm=confirm or is_loose, doubts=doubts)
 
 
 def live(knowledge: Knowledge) -> list[Task]:

@@ -47,8 +47,7 @@ def read(request: Request, knowledge: Knowledge, model: interface.Model, listene
         return None
     if not (reading := readings.get(choice.text.strip())):  # a remote server may ignore the grammar
         return None
-    save = reading()
-    return save.model_copy(update={"confirm": True, "remarks": [*save.remarks, request.say("ask.from_model")]})
+    return reading().doubting(request.say("ask.from_model"))
 
 
 def _looks_like_a_request(sentence: Sentence) -> bool:

@@ -67,8 +67,16 @@ def accounted(save: Save, request: Request, rest: Sentence, vocabulary: str) -> 
         is_same = rest.find(re.escape(weighty[0]))
         ask_to_leave_out(request, rest, is_same.start() if is_same else 0)
         return save
+    doubtful = [value.text for value in request.sentence.values("ⓅⓇ") if value.is_doubtful]
+    doubtful += [
+        request.sentence.value_at(match.start()).text
+        for match in request.sentence.find_all(r"Ⓟ (\w+)")
+        if unknown.find(rf"\b{match[1]}\b")
+        and not request.sentence.value_at(match.start()).written.endswith(tuple("\"'”"))
+    ]
+    if doubtful:
+        return save.doubting(request.say("ask.path_end", path=doubtful[0]))
     if len(unknown.find_all(f"[a-z]{{2,}}|[{HAN}]{{1,2}}")) <= _MOST_UNKNOWN_WORDS:
         return save
     longest = max(rest.find_all("[^¦,;]+"), key=lambda match: len(match[0]))
-    remark = request.say("ask.unused", words=clause_at(rest, longest.start()))
-    return save.model_copy(update={"confirm": True, "remarks": [*save.remarks, remark]})
+    return save.doubting(request.say("ask.unused", words=clause_at(rest, longest.start())))

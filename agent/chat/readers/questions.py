@@ -41,10 +41,13 @@ _AGENDA = (
 )
 _FILLER = (
     r"\b(?:what|whats|which|when|where|why|how|many|much|long|often|times?|left|remaining|there|any|anything|something|will|would|going|be|been|get|gets|got|go|goes|gone|off|ring|due|up|run|runs|ran|running"
-    r"|list|show|display|read|out|view|see|play|tell|give|let|know|confirm|whether|if|status|currently|still|now|right|active|supposed|ask|asked|doing|planned|coming|agenda|ve|d|m|ll|like|until|keep|kept|days|versions|last(?= (?:run|time))"
+    r"|list|show|display|read|out|view|see|play|tell|give|let|know|confirm|whether|if|status|currently|still|now|right|active|supposed|ask|asked|doing|watching|monitoring|checking|planned|coming|agenda|ve|d|m|ll|like|until|keep|kept|days|versions|last(?= (?:run|time))"
     r"|work|worked|working|succe\w+|fail\w*|finish\w*|complete\w*|ok|okay|fine|healthy|happen\w*|take|went|wrong|results?|history|recent(?:ly)?|lately|most|well|errors?|problems?|done|not|n|t|didn|didnt|can|could|paused|so far|things?|stuff|down)\b"
     r"|给我|显示|列[出举表]|查[看询]?|看|一下|读|念|说|告诉|什么|啥|哪[些个里儿天]?|多少[个次条天]?|多久|几[个点次条号]|时[候间]|[有没]|还剩?|状态|情况|记录|历史|[让叫]你做|做|事情?|会|[吗呢么]|是否|是不是|现在|目前|请问|[中里过完得到]"
-    r"|成功|失败|出错|问题|结果|[上前]一?次|最近(?:一次)?|跑|运行|执行|完成|正常|怎么样?|顺利|为什么|为啥|为何|为|原因|回事|响|保留|暂停"
+    r"|成功|失败|出错|问题|结果|[上前]一?次|最近(?:一次)?|跑|运行|执行|完成|正常|怎么样?|顺利|为什么|为啥|为何|为|原因|回事|响|[设定]|保留|暂停"
+)
+_ABOUT_OWN = (
+    r"\b(?:reminders?|alarms?|timers?|next|(?:when|where)\b.* (?:my|the))\b|提醒|闹钟|计时器|下一?次|什么时候|几点|到哪"
 )
 _CLOCK = r"^(?:what(?:'s|s| is) the (?:time|date|day)|what (?:time|day|date) is it|(?:tell|show) me (?:the time|what time it is)|what(?:'s| is) today's date)(?: now| today| right now)?[?.!]*$|^(?:现在(?:是)?几点钟?了?|今天是?(?:几号|星期几|周几|几月几[号日]))[?.]*$"
 _MOST_LINES = 15
@@ -116,11 +119,7 @@ def _schedule(request: Request, knowledge: Knowledge, receipts: Receipts) -> Ste
         if task.is_live and (task.status == "paused" or not sentence.find("paused|暂停"))
     ]
     found = matching(selector, tasks, request if selector.has_pronoun else replace(request, focus=()), knowledge)
-    if (
-        selector.is_described
-        and (not found.tasks or found.is_loose)
-        and not sentence.find(r"\b(?:reminder|alarm|timer)s?\b|提醒|闹钟|计时器")
-    ):
+    if selector.is_described and (not found.tasks or found.is_loose) and not sentence.find(_ABOUT_OWN):
         return None
     is_filtered = selector.is_described or selector.kinds or selector.when != When() or selector.position
     if not found.tasks:
@@ -164,6 +163,8 @@ def _history(request: Request, knowledge: Knowledge, receipts: Receipts) -> Step
         and not (selector.has_pronoun and request.focus)
         and not rest.find(rf"{_FAILED}|\b(?:run|ran|everything)\b|运行|执行|跑")
     ):
+        return None
+    if not found.tasks and selector.kinds == ("container_check",):
         return None
     if not found.tasks:
         return Tell(

@@ -21,7 +21,7 @@ Kind = Literal["remind", "wake", "set", "name", "contact", "hint", "appointment"
 
 _MAKE = (
     r"\b(?:set(?: up)?|setup|make|create|add|put(?: in| on)?|place|fix|start|schedule|ring|sound|turn on|(?:give|get|send) me"
-    r"|(?:i(?:'d| would)? )?(?:need|want|like)|(?:can|could|may) i (?:get|have))\b"
+    r"|(?:i(?:'d| would)? )?(?:need|want|like))\b"
 )
 _MAKE_ZH = "(?:给我|帮我|我?需要|我想?要)?(?:设[置定]?|定|订|创建|新?建立?|添加|增加|加|来|上|开[始启]?|弄|调|启动)|给我|我?需要|我想?要"
 _ALARM = r"(?:alarms?(?: clock)?|alam|wake[ -]?up(?: call| alarm)?)"
@@ -64,7 +64,7 @@ _LEADING = (
     r"|要(?![求紧])|记得|一下|关于|的|[为在我只]$|请(?![假客])|帮我|到时候?|麻烦你?|别忘了|内容是|说(?=[要该我:])"
 )
 _TRAILING = r"\b(?:please|and|so|can you|could you|it will be|remember to|make sure to|be sure to)|(?<=¦ )(?:for|on|at)|\b(?:for|on|at)(?= ?¦$)|[的吧啊哦呀]|记得|到时候?|请|帮我|麻烦你?|别忘了"
-_CONDITION = r"\b(?:unless|except|if|when(?! it(?:'s| is) ¦)|whenever|only|but|before|after|until|during|while|every|each)\b|除[了非]|如果|要是|只有|之[前后]|以前|每"
+_CONDITION = r"\b(?:unless|except|if|when(?! it(?:'s| is) ¦)|whenever|only|but|before|after|until|during|while|every|each|days?|weeks?|months?|years?|hours?|minutes?|\w+ly)\b|除[了非]|如果|要是|只有|之[前后]|以前|每"
 _LATE_CONDITION = (
     r"¦,? ?(?:unless|except|but|only|until|before|after|除了|除非|但|[之以]前)|\b(?:unless|only if|only when|except (?:on|when|if|during|in))\b"
     r"|,(?:如果|要是|除非|除了).*(?:就不|不用|别)|除外|\b(?:twenty|thirty)[ -]\w+ ¦|¦,? (?:and )?(?:then|again)\b"

@@ -11,7 +11,7 @@ from agent.language.times.when import When, every
 _IDIOMS: dict[str, tuple[float, Unit]] = {
     r"(?:a )?half[ -](?:an? )?hour": (30, "minute"),
     r"half a minute": (30, "second"),
-    r"half a year": (6, "month"),
+    r"half a year|半年": (6, "month"),
     r"half a day": (12, "hour"),
     r"three quarters of an hour|三刻钟": (45, "minute"),
     r"(?:a )?quarter(?: of an |[ -])hour|一?刻钟": (15, "minute"),
@@ -38,8 +38,6 @@ def after(text: str) -> When:
     """Days and longer follow the calendar, so that a clock change does not move the time of day."""
     found = terms(text)
     if any(count != int(count) or words.SECONDS[unit] < 86400 for count, unit in found):
-        if found == [(0.5, "year")]:
-            return When(months_ahead=6, same_day=True, same_time=True)
         return When(delay=seconds(text), unclear=not seconds(text))
     months = sum(int(count) * (12 if unit == "year" else 1) for count, unit in found if unit in ("month", "year"))
     days = sum(int(count) * (7 if unit == "week" else 1) for count, unit in found if unit in ("day", "week"))

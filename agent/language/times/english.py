@@ -26,7 +26,7 @@ from agent.language.times.when import (
     weekday_range,
 )
 
-_EVERY = r"\b(?:every|each)(?: single)?"
+_EVERY = r"\b(?:every|each|evry|evey|everey)(?: single)?"
 _HOUR = r"(?:(?<![\d.:/#$])\b(?:2[0-4]|[01]?\d)(?!\d)|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b)"
 _SPOKEN_MINUTE = r"(?:oh[ -]\w+|ten|fifteen|(?:twenty|thirty|forty|fifty)(?:[ -](?:one|two|three|four|five|six|seven|eight|nine))?|[0-5]\d)\b"
 _MERIDIEM = r"(?P<half>[ap] ?\. ?m\b(?: ?\.)?|[ap] ?m\b|(?<=\d)[ap]\b)"
@@ -60,7 +60,7 @@ def _time(match: re.Match[str], style: Style = "spoken") -> When:
     found = match.groupdict()
     hour, minute = whole(found["hour"]), whole(found.get("minute") or found.get("spoken") or "0")
     if half := found.get("half"):
-        if (hour > 12 and half[0] == "a") or (hour == 0 and half[0] == "p"):
+        if (hour > 12 and (half[0] == "a" or not found.get("minute"))) or (hour == 0 and half[0] == "p"):
             return When(unclear=True)
         hour, style = hour % 12 + (12 if half[0] == "p" else 0), "exact"
     elif found["hour"].startswith("0"):
