@@ -24,6 +24,7 @@ from agent.store.notes import NoteStore
 _RECENT = 5
 _LESSONS = 2
 _SHARED = 5
+_CONSIDERED = 50
 
 
 def trace_recalled(query: str, recalled: list[Recalled]) -> None:
@@ -36,6 +37,11 @@ def trace_recalled(query: str, recalled: list[Recalled]) -> None:
 
 def _is_worth_sharing(memory: Memory) -> bool:
     return memory.kind == "finding" or memory.data.get("status") in FAILURES
+
+
+def _touches_the_query(item: Recalled) -> bool:
+    """The floor for news. It is low, as a prompt is mostly instructions that no finding will echo."""
+    return item.signals["keywords"] > 0.01 or item.signals.get("meaning", 0) >= 0.45
 
 
 class Briefing:
@@ -74,7 +80,7 @@ class Briefing:
         return notes_for(task, self._notes.get(task.id), self._clock.now())
 
     def _shared(self, task: Task, notes: Notes) -> list[Recalled]:
-        """News under the task's tags, then whatever else passes the relevance floor."""
+        """News since its last run that touches on the task or has its tags, and older findings above the floor."""
         if task.memory.mode == "task_only" or not isinstance(task.action, Command | Prompt):
             return []
         scope = Scope(
@@ -83,18 +89,21 @@ class Briefing:
         is_prompt = isinstance(task.action, Prompt)
         about = task.action.prompt if isinstance(task.action, Prompt) else task.request or ""
         query = redact(f"{task.name or ''} {about}".strip(), secrets_of(task, self._config))
-        found: dict[int, Recalled] = {}
+        now = self._clock.now()
+        since = min([now - timedelta(days=1), *(summary.at for summary in notes.recent[:1])])
+        fresh = replace(scope, period=(since, now + timedelta(days=1)))
+        found: list[Recalled] = []
+        if query and self._memories.newest(scope, 1):
+            vector = self._indexer.query_vector(query, wait=True) if is_prompt else None
+            found += filter(_touches_the_query, self._recall.search(query, vector, fresh, _CONSIDERED))
+            found += self._recall.relevant(query, vector, scope, _CONSIDERED)
         if scope.tags:
-            now = self._clock.now()
-            since = min([now - timedelta(days=1), *(summary.at for summary in notes.recent[:1])])
-            news = self._memories.newest(replace(scope, period=(since, now + timedelta(days=1))), 100)
-            found = {memory.id: Recalled(memory, 1, {"tags": 1}) for memory in news}
-        if query:
-            vector = (
-                self._indexer.query_vector(query, wait=True) if is_prompt and self._memories.newest(scope, 1) else None
-            )
-            found = {item.memory.id: item for item in self._recall.relevant(query, vector, scope, 4 * _SHARED)} | found
-        shared = [item for item in found.values() if _is_worth_sharing(item.memory)][:_SHARED]
+            found += (Recalled(memory, 0, {"tags": 1}) for memory in self._memories.newest(fresh, _CONSIDERED))
+        unique: dict[str, Recalled] = {}
+        for item in found:
+            if _is_worth_sharing(item.memory):
+                unique.setdefault(item.memory.text, item)
+        shared = list(unique.values())[:_SHARED]
         if query or shared:
             trace_recalled(query, shared)
         return shared

@@ -8,18 +8,26 @@ from agent.core.memory import Kind
 from agent.store.terms import fold
 
 _VALUE = re.compile(
-    r"(?<![A-Za-z0-9])(?:[A-Za-z][\w.@+-]*:)?[~.]*/[^\s,;\"'`()，。；：、（）]+|[A-Za-z_.-]*\d[A-Za-z0-9_.:-]*"
+    r"(?<![A-Za-z0-9_.-])(?:(?:[A-Za-z][A-Za-z0-9_.@+-]*+:)?[~.]*+/[^\s,;\"'`()，。；：、（）]+"
+    r"|[A-Za-z_.-]*+\d[A-Za-z0-9_.:-]*|(?<=to )[a-z][a-z-]++:[a-z]*)"
 )
-_NUMBER_WORDS = re.compile(
-    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)s?\b"
-    r"|(?:周|星期)[一二三四五六日天]|[零一二两三四五六七八九十百千万]+(?=[点天号度份次个周月年])"
+_SETTING = re.compile(
+    r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)days?\b|(?:周|星期)[一二三四五六日天]"
+    r"|(?<![a-z0-9/.-])\d[\d.]*+(?::\d\d| ?(?=%|°|(?:[ap]m|minutes?|hours?|days?|weeks?|months?|degrees)\b))"
+    r"|[\d零一二两三四五六七八九十百]{1,6} ?(?=[点天度]|分钟|小时|个月)"
 )
+_TASTE = re.compile(
+    r"i (?:do not |don't |no longer |really )?(?:like|love|hate|dislike) (.+?)(?: any ?more)?"
+    r"|我(?:不再?|很)?(?:喜欢|讨厌)(.+?)了?"
+)
+_ADDS_OR_DENIES = re.compile(r"\b(?:also|too|not|and|but)\b|[也还不,，;；]")
+_PAST = re.compile(r"\b(?:was|were|had|did|took|ran|went|\w{2,}[^e\W]ed)\b|[了过]")
 _CHANGE = re.compile(
     r"^(?:actually|now|correction)[,:]? |\b(?:now|currently|new|these days) | (?:now|instead)$|现在|目前|已经|新的?"
 )
 _STATEMENT = re.compile(
     r"(?:the )?(?P<subject>.+?) (?:(?:is|are|has|have|was) )?"
-    r"(?:(?P<moved>moved|changed) to|is|are|lives?|runs?|listens?|works?) (?P<value>.+)"
+    r"(?:(?P<moved>moved|changed) to|is|are|lives?|runs?|listens?|works?|go|goes) (?P<value>.+)"
     r"|(?P<subject_zh>.+?)"
     r"(?:(?P<moved_zh>[改换][成为到]|[搬挪移]到)了?|是|为|叫|(?:[放住]|保存|存放)?(?=在))(?P<value_zh>.+)"
 )
@@ -83,7 +91,7 @@ def normal(text: str) -> str:
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -105,24 +113,31 @@ def read_claim(text: str) -> Claim:
 
 
 def _subject(sentence: str) -> str:
-    plain = _CHANGE.sub("", sentence)
+    plain = _CHANGE.sub("", re.sub(r" has an? new (\w+(?: \w+)?)(?::| of) ", r" \1 is ", sentence))
     for subject, pattern in _FIXED_SUBJECTS.items():
         if pattern.match(plain):
             return subject
-    if not (statement := _STATEMENT.fullmatch(plain)):
+    if taste := _TASTE.fullmatch(plain):
+        return f"likes {_SETTING.sub('#', taste[1] or taste[2])}"
+    if _ADDS_OR_DENIES.search(plain):
         return sentence
-    subject = (statement["subject"] or statement["subject_zh"].replace("的", "")).strip()
+    if statement := _STATEMENT.fullmatch(plain):
+        return _subject_of_statement(statement) or sentence
+    # "Keep backups for 30 days" is a setting, which has one value. "Ran for 30 days" is an event.
+    return sentence if _PAST.search(plain) else _SETTING.sub("#", plain)
+
+
+def _subject_of_statement(statement: re.Match[str]) -> str | None:
+    subject = (statement["subject"] or statement["subject_zh"].replace("的", "")).replace("'s ", " ").strip()
     value = (statement["value"] or statement["value_zh"]).strip()
-    if re.search(r"\b(?:also|not|and|but)\b|[也还不,，;；]", plain):
-        return sentence
-    if _ATTRIBUTE.search(subject):
+    if _ATTRIBUTE.search(subject) and len(value.split()) <= 3:
         return subject
-    template = _NUMBER_WORDS.sub("#", _VALUE.sub(_placeholder, value))
-    is_address = re.fullmatch(r"(?:(?:at|in|on|under) |在 ?)?@", template)
+    template = _SETTING.sub("#", _VALUE.sub(_placeholder, value))
+    is_address = re.fullmatch(r"(?:(?:(?:kept |stored )?(?:at|in|on|under)|to) |在 ?)?@", template)
     if is_address or _PLACE.match(value) or statement["moved"] or statement["moved_zh"]:
         return f"where {subject}"
-    return f"{subject} = {template}" if template != value else sentence
+    return f"{subject} = {template}" if template != value else None
 
 
 def _placeholder(value: re.Match[str]) -> str:
-    return "@" if re.search(r"/|\d\.\d+\.\d", value[0]) else "#"
+    return "@" if re.search(r"/|\d\.\d+\.\d|^[a-z][\w.-]+:", value[0]) else "#"

@@ -15,6 +15,7 @@ from agent.language.wording import language_of, say
 from agent.memory.claims import digest, normal, read_claim, values
 from agent.store.database import Database
 from agent.store.memories import MemoryStore
+from agent.store.notes import NoteStore
 
 SNAPSHOT_DAYS = 7
 
@@ -156,8 +157,22 @@ class Facts:
             raise NotFoundError(f"There is no memory {memory_id}.")
         if user is not None and memory.kind not in (*STATED, "tool"):
             raise ForbiddenError(f"Memory {memory_id} is a task's record. Use `hearth memory forget {memory_id}`.")
-        self._store.erase(memory)
+        with self._database.transaction():
+            self._store.erase(memory)
+            if memory.task_id:
+                self._erase_from_notes(memory.task_id, memory.text)
         return SNAPSHOT_DAYS
+
+    def _erase_from_notes(self, task_id: str, text: str) -> None:
+        store = NoteStore(self._database)
+        notes = store.get(task_id)
+        quoted = [
+            name
+            for name in ("last_finding", "last_result")
+            if (said := getattr(notes, name)) and " ".join(said.split())[:200] in text
+        ]
+        if quoted:
+            store.save(task_id, notes.model_copy(update=dict.fromkeys(quoted)))
 
     def _rewrite(self, memory: Memory, new: Version) -> Memory:
         if memory.kind != "name" and not memory.data and memory.kind in STATED:

@@ -131,12 +131,10 @@ class Hindsight(Facts):
             for memory in self._store.newest(Scope(task_id=after.id)):
                 self._store.set_tags(memory.id, after.memory.tags)
         stored = self._notes.get(after.id)
-        notes = notes_for(after, stored, self._clock.now()).model_copy(
-            update={"format": after.memory.version}, deep=True
-        )
+        notes = notes_for(after, stored, self._clock.now()).model_copy(deep=True)
         if notes.trouble:
             notes.trouble.changes = [*notes.trouble.changes, *changes_between(before, after, self._config)][-3:]
-        if notes != stored:
+        if stored.version and notes != stored:
             self._notes.save(after.id, notes)
 
     def notes(self, task: Task) -> Notes:

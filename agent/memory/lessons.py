@@ -20,7 +20,10 @@ from agent.store.terms import terms
 _RESEMBLANCE = 0.6
 # Every failure has these, so they say nothing about its kind.
 _BOILERPLATE = set(
-    terms("exit exited code status error failed failure fatal command 退出码 退出 状态 代码 错误 失败 命令")
+    terms(
+        "exit exited code status error errno failed failure fatal command cannot unable create open read write"
+        " 退出码 状态 错误 失败 命令 无法 写入"
+    )
 )
 _OPTIONS = ("timeout", "retries", "trigger")
 

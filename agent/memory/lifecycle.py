@@ -66,6 +66,7 @@ class Lifecycle:
                 for check in checks:
                     self._upkeep.mark_checked(*check)
             VectorStore(self._database).compact()
+            self._memories.follow_synonyms()
         return {
             "runs_rolled_up": sum(map(len, old_runs.values())),
             "memories_expired": len(expired),

@@ -28,11 +28,12 @@ _QUALIFIERS = re.compile(
     r"|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|hundred|thousand)(?=s?\b)|n['’]t\b"
     r"|[不没别只前后早午晚夜零一二两三四五六七八九十百千万]|总是|有时|偶尔|周[日末]"
 )
+_LIKES = re.compile(r"\b(?:like|love|enjoy)s?\b|喜欢|偏好|喜爱", re.IGNORECASE)
 _NAME = re.compile(r"(?<=\w )[A-Z][A-Za-z]+")
 
 
 def _units(text: str) -> list[str]:
-    return list(dict.fromkeys(term for term in terms(text)))
+    return list(dict.fromkeys(terms(_LIKES.sub("prefer", text))))
 
 
 def veto(text: str, other: str) -> bool:

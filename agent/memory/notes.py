@@ -13,8 +13,8 @@ STEP_LIFE = timedelta(hours=24)
 
 
 def notes_for(task: Task, stored: TaskNotes, now: datetime) -> TaskNotes:
-    """The stored notes, less what is too old or was written for an earlier `memory.version`."""
-    if stored.format < task.memory.version:
+    """The stored notes, less what is too old or was written for another `memory.version`."""
+    if stored.format != task.memory.version:
         return TaskNotes(version=stored.version, format=task.memory.version, trouble=stored.trouble)
     if stored.step_at and now - stored.step_at > STEP_LIFE:
         return stored.model_copy(update={"step": None, "step_at": None})

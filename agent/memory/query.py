@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -14,6 +14,7 @@ from agent.store.terms import Word, fold, words
 _CHARACTERS = 2000
 _WORDS = 48
 _ASKS_WHEN = re.compile(r"^\W*when\b|\bhow long\b|\bwhat (?:day|date|time)\b|什么时候|哪天|几点", re.IGNORECASE)
+_ASKS_EVENTS = re.compile(r"\b(?:what|anything)\b|什么|啥|哪些", re.IGNORECASE)
 _ASKS_LATEST = re.compile(r"\b(?:latest|most recent|last (?:time|run))\b|最近|最新|上一?次", re.IGNORECASE)
 
 
@@ -36,6 +37,7 @@ class Query:
     now: float
     asks_when: bool
     asks_latest: bool
+    asks_events: bool
 
     @property
     def attainable(self) -> float:
@@ -51,23 +53,30 @@ class Query:
         return candidate.last_seen >= self.period[0].timestamp() and candidate.at < self.period[1].timestamp()
 
 
-def _weigh(word: Word, frequencies: Mapping[str, int], size: int) -> Wanted:
-    def rarity(term: str) -> float:
-        return math.log((size + 10) / (frequencies[term] + 1))
-
-    weight = word.share * max(map(rarity, word.terms))
-    synonyms = {group: min(weight, rarity(group)) for group in word.groups if frequencies[group]}
-    if not all(frequencies[term] for term in word.terms):
-        # A pair of Chinese characters that no memory has is most likely not a word at all.
-        weight = max(synonyms.values(), default=weight if word.share == 1 else 0.3 * weight)
-    return Wanted(word.terms, weight, synonyms)
+def _weigh(asked: Sequence[Word], frequencies: Mapping[str, int], size: int) -> list[Wanted]:
+    rarity = {term: math.log((size + 10) / (count + 1)) for term, count in frequencies.items()}
+    known = {}
+    for word in asked:
+        weight = word.share * max(rarity[term] for term in word.terms)
+        synonyms = {group: min(weight, rarity[group]) for group in word.groups if frequencies[group]}
+        if all(frequencies[term] for term in word.terms):
+            known[word] = Wanted(word.terms, weight, synonyms)
+        elif synonyms:
+            known[word] = Wanted(word.terms, max(synonyms.values()), synonyms)
+    # A word that no memory has is a sign that none answers, but must not drown the words that are known.
+    unknown = min(math.log(size + 10), 1.3 * max((known[word].weight / word.share for word in known), default=1))
+    # An unknown pair of Chinese characters is most likely not a word at all.
+    return [
+        known.get(word) or Wanted(word.terms, unknown * (1 if word.share == 1 else 0.3 * word.share), {})
+        for word in asked
+    ]
 
 
 def read_query(text: str, now: datetime, index: SearchStore) -> Query:
     text = text[:_CHARACTERS]
     period, rest = split_period(Sentence.of(text), now) or (None, None)
     # A date may also be what the memory says ("the party on 7 May"), so its words are kept, at a low weight.
-    plain = words(text if rest is None else rest.text)
+    plain = words(_ASKS_LATEST.sub(" ", text if rest is None else rest.text)) or (words(text) if rest is None else [])
     dated = (
         [Word(word.terms, word.groups, 0.4 * word.share) for word in words(text) if word not in plain] if plain else []
     )
@@ -76,7 +85,7 @@ def read_query(text: str, now: datetime, index: SearchStore) -> Query:
         index.frequencies({term for word in asked for term in (*word.terms, *word.groups)}),
         index.size(),
     )
-    weighed = [_weigh(word, frequencies, size) for word in asked]
+    weighed = _weigh(asked, frequencies, size)
     total = sum(wanted.weight for wanted in weighed)
     return Query(
         text=fold(text),
@@ -88,5 +97,6 @@ def read_query(text: str, now: datetime, index: SearchStore) -> Query:
         period=period,
         now=now.timestamp(),
         asks_when=bool(_ASKS_WHEN.search(text)),
+        asks_events=bool(_ASKS_EVENTS.search(text)),
         asks_latest=bool(_ASKS_LATEST.search(text)),
     )

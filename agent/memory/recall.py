@@ -19,6 +19,7 @@ _FROM_EACH_INDEX = 30
 _RESCORED_FOR_EACH = 3
 _GIVEN_NEIGHBOURS = 15
 _POSTINGS = 2000  # BM25 costs time for each, and the commonest terms tell least
+_TOO_FEW = 5
 _NEAR_THE_BEST = 0.7
 _USE_NOTED_EVERY = timedelta(hours=12)  # spares most searches a write
 
@@ -27,7 +28,7 @@ def _is_relevant(item: Ranked, query: Query) -> bool:
     """The floor under automatic recall: nothing is better than something unrelated."""
     in_period = query.covers(item.candidate)
     if not query.wanted:
-        return in_period
+        return in_period and query.asks_events
     words = item.coverage + item.signals["subject"] + 0.1 * in_period
     if "meaning" not in item.signals:
         return words >= 0.4
@@ -89,11 +90,14 @@ class Recall:
             return set() if query.period else set(self._index.containing(query.text.strip(), scope, limit))
         counts = query.frequencies
         rarest = sorted(filter(counts.get, counts), key=lambda term: (counts[term], term))
-        affordable = sum(total <= _POSTINGS for total in accumulate(counts[term] for term in rarest))
-        best = self._index.matching(rarest[: max(1, affordable)], scope, limit)
+        affordable = max(1, sum(total <= _POSTINGS for total in accumulate(counts[term] for term in rarest)))
+        best = self._index.matching(rarest[:affordable], scope, limit)
+        if len(best) < _TOO_FEW:  # the rare terms lie mostly outside the scope
+            best += self._index.matching(rarest[affordable : affordable + 2], scope, limit)
         # Among hundreds of like summaries, BM25 has no reason to prefer the latest.
         choices = [(*wanted.synonyms, wanted.terms[0]) for wanted in query.wanted if wanted.weight > 0.05]
-        newest = self._index.newest_with([each for each in choices if any(map(counts.get, each))], scope, limit // 2)
+        choices = [terms for terms in choices if any(map(counts.get, terms))]
+        newest = self._index.newest_with(choices, scope, limit // 2, by_time=query.asks_latest)
         return {*best, *newest}
 
     def _by_meaning(self, vector: bytes | None, scope: Scope, limit: int) -> set[int]:

@@ -20,6 +20,7 @@ from agent.store.database import Database
 from agent.store.memories import MemoryStore
 from agent.store.notes import NoteStore
 from agent.store.summary_queue import SummaryQueue
+from agent.store.tasks import TaskStore
 
 _FINDINGS_PER_RUN = 50
 # A frequent task that flaps, or prints something new each time, would otherwise keep the model loaded all day.
@@ -40,6 +41,7 @@ class Recorder:
     def __init__(self, database: Database, config: Config, clock: Clock) -> None:
         self._database, self._config, self._clock = database, config, clock
         self._memories, self._notes, self._queue = MemoryStore(database), NoteStore(database), SummaryQueue(database)
+        self._tasks = TaskStore(database)
         self._lessons = Lessons(database, config, clock)
         self._habits = Habits(database, config, clock)
 
@@ -56,7 +58,7 @@ class Recorder:
     def _record(self, ending: _Ending) -> None:
         task, run, outcome = ending.task, ending.run, ending.outcome
         before = notes_for(task, self._notes.get(task.id), ending.now)
-        if before.format > task.memory.version:
+        if (self._tasks.find(task.id) or task).memory.version != task.memory.version:
             return  # the task was upgraded during this run, and its new code would misread what the old wrote
         signature = summaries.signature(task, outcome)
         policy = summaries.summary_policy(task, ending.now)

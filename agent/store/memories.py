@@ -1,6 +1,7 @@
 """Memories, their versions and their tags. Every write keeps the indexes in step."""
 
 import json
+import zlib
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -8,9 +9,10 @@ from pydantic import JsonValue
 
 from agent.core.errors import NotFoundError
 from agent.core.memory import POOLS, Draft, Memory, Pool, Scope, Version
+from agent.store import terms
 from agent.store.database import Database, Row, moment
 from agent.store.scope import conditions
-from agent.store.terms import fold, index_terms
+from agent.store.settings import Settings
 from agent.store.traces import TraceStore
 from agent.store.vectors import VectorStore
 
@@ -104,7 +106,7 @@ class MemoryStore:
     def set_tags(self, memory_id: int, tags: Sequence[str]) -> None:
         self.database.execute("UPDATE memories SET tags = ?1 WHERE id = ?2 AND tags != ?1", [_json(tags), memory_id])
         self.database.execute("DELETE FROM memory_tags WHERE memory_id = ?", [memory_id])
-        for tag in {fold(tag) for tag in tags}:
+        for tag in {terms.fold(tag) for tag in tags}:
             self.database.execute("INSERT INTO memory_tags VALUES (?, ?)", [tag, memory_id])
 
     def set_private(self, task_id: str, private: bool) -> None:
@@ -180,13 +182,23 @@ class MemoryStore:
             )
         self.database.execute("UPDATE memories SET version = ? WHERE id = ?", [len(versions), memory_id])
 
+    def follow_synonyms(self) -> None:
+        """Index every memory again if an upgrade has brought other synonyms."""
+        settings, edition = Settings(self.database), zlib.crc32(terms.SYNONYMS.read_bytes())
+        if settings.get("memory.synonyms") not in (None, edition):
+            for memory_id in self.database.column("SELECT id FROM memories"):
+                with self.database.transaction():
+                    if memory := self.find(memory_id):
+                        self._index(memory.id, memory.text)
+        settings.put("memory.synonyms", edition)
+
     def pool_sizes(self) -> dict[str, int]:
         return {pool: self.database.value("SELECT count(*) FROM memories WHERE pool = ?", [pool]) for pool in POOLS}
 
     def _index(self, memory_id: int, text: str) -> None:
         self.database.execute(
             "INSERT OR REPLACE INTO memory_terms (rowid, terms) VALUES (?, ?)",
-            [memory_id, " ".join(index_terms(text))],
+            [memory_id, " ".join(terms.index_terms(text))],
         )
 
     def _keep_version(self, memory_id: int, now: datetime, reason: str) -> None:

@@ -45,11 +45,10 @@ class SearchStore:
         """The best by BM25 among the memories that have any of the terms; of equals, the newest."""
         return self._match(_any_of(terms), "bm25(memory_terms), m.id DESC", scope, limit)
 
-    def newest_with(self, choices: Sequence[Sequence[str]], scope: Scope, limit: int) -> list[int]:
-        """The newest memories that have a term from each of the `choices`."""
-        return self._match(
-            " AND ".join(f"({_any_of(terms)})" for terms in choices), "memory_terms.rowid DESC", scope, limit
-        )
+    def newest_with(self, choices: Sequence[Sequence[str]], scope: Scope, limit: int, *, by_time: bool) -> list[int]:
+        """Memories that have a term from each of the `choices`: the last stored, or at more cost, the last seen."""
+        expression = " AND ".join(f"({_any_of(terms)})" for terms in choices)
+        return self._match(expression, "m.last_seen DESC" if by_time else "memory_terms.rowid DESC", scope, limit)
 
     def latest(self, scope: Scope, limit: int) -> list[int]:
         where, bindings = conditions(scope)

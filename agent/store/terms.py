@@ -27,10 +27,10 @@ _STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
         """a about again also am an and any anything are as at be been being but by ca can could did do does doing
-        ever for from had happen happened has have having he her here hers him his how i if in into is it its just
-        many me might much my of on or our please shall she should so some something tell than that the their them
-        then there these they this those to too us very was we were what when where which who whom whose why will
-        with wo would you your""",
+        ever for from get go got had happen happened has have having he her here hers him his how i if in into is it
+        its just know many me might much my of on or our please shall she should so some something tell than that
+        the their them then there these they this those to too us very was we were what when where which who whom
+        whose why will with wo would you your""",
     )
 )
 _HAN_STOP_WORDS = """为什么 什么时候 什么 怎么样 怎么办 怎么 如何 多少 多久 哪里 哪儿 哪个 哪些
