@@ -10,7 +10,7 @@ from agent.assistant.claims import Grounds
 from agent.assistant.conversations import Conversation, Conversations
 from agent.assistant.loop import Turn, Work, run_turn
 from agent.assistant.scribe import Scribe
-from agent.assistant.statements import only_asks
+from agent.assistant.statements import wish_of
 from agent.assistant.window import fit
 from agent.core import trace
 from agent.core.actions import Prompt
@@ -84,7 +84,7 @@ class Assistant:
         memories = self._hindsight.for_prompt(query, caller.user)
         notice = "" if fits(said, turn.budget // 2) else say(language, "assistant.excerpted")
         asked = self._framed(excerpt(said, turn.budget // 2), _unseen(memories, earlier))
-        grounds = Grounds("\n".join(item.memory.text for item in memories), was_asked_to_act=not only_asks(query))
+        grounds = Grounds("\n".join(item.memory.text for item in memories), wish=wish_of(query))
         turn = replace(turn, messages=fit([*earlier.messages, Message("user", asked)], turn.budget), grounds=grounds)
         if notice:
             listener.on_text(notice)
@@ -115,7 +115,7 @@ class Assistant:
         asked = self._framed(prompt, [])
         room = max(50, turn.budget * 2 // 3 - estimate_tokens(block + asked))
         content = block + framing.tagged("input", excerpt(redact(job.input, self.config.secrets), room)) + asked
-        grounds = Grounds(content, was_asked_to_act=not (job.input or block or toolbox.signatures))
+        grounds = Grounds(content, wish="answer" if job.input or block or toolbox.signatures else "action")
         turn = replace(turn, messages=[Message("user", content)], grounds=grounds)
         return run_turn(self._model, turn, toolbox.use, listener)
 
@@ -163,7 +163,7 @@ class Assistant:
         known, covered = self._conversations.find(caller.token_name, history)
         if not covered or not all(self._is_current(*memory) for memory in known.memories.items()):
             known, covered = Conversation(opening), 0
-        return replace(known, messages=[*known.messages, *map(framing.as_history, history[covered:])])
+        return replace(known, messages=[*known.messages, *framing.as_history(history[covered:])])
 
     def _is_current(self, memory_id: int, version: int) -> bool:
         try:

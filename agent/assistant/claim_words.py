@@ -25,7 +25,8 @@ _DO = (
     r"remind|notify|alert|wake|ping|(?:re)?(?:schedul|configur|mov|stor|set|start|boot|install)|renam|creat|add|sav"
     r"|updat|chang|modify|adjust|delet|remov|cancel|paus|resum|stop|disabl|enabl|activat|turn|switch|dim|(?:un)?lock"
     r"|open|clos|send|e-?mail|text|call|back(?:ing)? ?(?:\w+ ){0,3}up|copy|sync|upload|download|book"
-    r"|order|arrang|record|not(?:e|ing)|clear|clean|execut|run|monitor|watch|remember|handl|shut|ensur|put|initiat"
+    r"|order|arrang|record|not(?:e|ing)|clear|clean|execut|monitor|watch|remember|handl|shut|ensur|put|initiat"
+    r"|run(?!ning (?:on|locally|fine|well|smoothly))"
     r"|perform|water|keep(?:ing)? (?:an eye|track|you|\w+ in mind)|tak(?:e|ing) care|let you know|tell you (?:when|if)"
     r"|mak(?:e|ing) (?:sure|a note|a backup)|do (?:that|it|so|this)|get (?:that|it|this|right on)|see to"
     r"|check (?:\w+ ){0,5}(?:every|each|daily)"
@@ -36,10 +37,12 @@ _THING = (
     r"|setting|preference|change|light|lamp|plug|switch|fan|door|thermostat|heat(?:er|ing)|air condition\w+|ac|service"
     r"|container|server|file|folder|photo|message|e-?mail|note|memory|check|monitoring|meeting|everything)s?"
 )
+_STATE = r"(?:on|off)(?=\W*$)|active|running|in place"
 _ZH_DO = (
-    "设置|设定|设好|设为|安排|创建|新建|建立|添加|加入|加到|保存|记录|记住|记下|更新|修改|更改|改|调|删除|删掉|移除|"
-    "取消|暂停|恢复|停止|启动|重启|开启|打开|关闭|关掉|关|锁|发送|发|备份|复制|同步|上传|下载|预约|预订|订|配置|执行|"
-    "运行|清理|清空|提醒|通知|叫醒|完成|处理|监控|搞定|办好|定好|生效|設置|設定|創建|刪除|記住|備份|關閉|開啟"
+    "设置|设定|设好|设为|安排|创建|新建|建立|添加|加入|加到|保存|记录|记住|记下|更新|修改|更改|删除|删掉|移除|"
+    "取消|暂停|恢复|停止|启动|重启|开启|打开|关闭|关掉|发送|备份|复制|同步|上传|下载|预约|预订|配置|执行|"
+    "运行|清理|清空|提醒|通知|叫醒|完成|处理|监控|搞定|办好|定好|生效|設置|設定|創建|刪除|記住|備份|關閉|開啟|"
+    "调整|[改调](?=[成为到至高低好了])|[开关锁订](?=[了上好灯门])|发(?=[给到了])"
 )
 
 OWN_DEEDS = _any_of(
@@ -71,17 +74,12 @@ OWN_DEEDS = _any_of(
 REPORTS = _any_of(
     # Your reminder has been saved. The lights are now off.
     rf"(?:\b{_THING}\b|\byour\b|^\W*(?:it|that|this|they)\b)[^;]{{0,80}}?"
-    rf"(?:(?:\bhas|\bhave|'s) {_ASIDE}been|\bwill {_ASIDE}be|\b(?:is|are) (?:now|being)|'s now|\bwas|\bwere) "
-    rf"{_ASIDE}(?P<verb>{_DONE}|(?:on|off)(?= ?(?:now|\W|$)\W*$)|active|running|in place)\b",
+    rf"(?:(?:\bhas|\bhave|'s) {_ASIDE}been|\b(?:is|are) (?:now|being)|'s now) {_ASIDE}(?P<verb>{_DONE}|{_STATE})\b",
+    # Your photos were moved.
+    rf"\byour\b[^;]{{0,60}}?\b(?:was|were) {_ASIDE}(?P<verb>{_DONE})\b",
     # Milk has been added to the list.
     rf"\b(?:has|have) {_ASIDE}been {_ASIDE}"
     r"(?P<verb>(?:re)?(?:scheduled|started)|set|configured|added|saved|turned|switched|backed|deleted|cancell?ed)\b",
-    # The alarm is set for seven.
-    rf"(?:(?:\b(?:the|your|this)\b[^;:]{{0,30}}?|^\W*)\b{_THING}\b[^;:]{{0,60}}? (?:is|are)|^\W*(?:it|that)(?:'s| is))"
-    rf" {_ASIDE}(?P<verb>scheduled|set|configured|booked|saved|cancell?ed|paused|complete|done|active|in place)\b",
-    # The backup will run every Friday.
-    rf"\b(?:the|your)\b[^;:]{{0,30}}?\b{_THING}\b[^;:]{{0,40}}? will (?:now )?"
-    r"(?P<verb>run|start|go off|ring|fire|happen|occur|turn|remind|take place)\b",
     # Backup configured.
     rf"(?:^|[,:;—–-] )\W*(?:\w+ ){{0,2}}{_THING} {_ASIDE}(?P<verb>{_DONE}|complete)\b(?! (?:by|with|in|using|under)\b)",
     # Scheduled a backup.
@@ -90,6 +88,20 @@ REPORTS = _any_of(
     rf"\b(?P<verb>{_DONE}) successfully",
     rf"已[经經]?(?:成功|被|为[你您])*(?P<verb>{_ZH_DO})",
     rf"(?P<verb>{_ZH_DO})(?:成功|完成|完毕|好了|好啦)",
-    rf"(?:任务|备份|提醒|闹钟)[将会][^，。]{{0,20}}?(?P<verb>{_ZH_DO}|进行|响)",
 )
 """These may be true of something in a memory or a tool's result."""
+
+OUTLOOKS = _any_of(
+    # The alarm is set for seven.
+    rf"(?:(?:\b(?:the|your|this)\b[^;:]{{0,30}}?|^\W*)\b{_THING}\b[^;:]{{0,60}}? (?:is|are)|^\W*(?:it|that)(?:'s| is))"
+    rf" {_ASIDE}(?P<verb>scheduled|set|configured|booked|saved|cancell?ed|paused|complete|done|active|in place)\b",
+    # The backup will run every Friday.
+    rf"\b(?:the|your)\b[^;:]{{0,30}}?\b{_THING}\b[^;:]{{0,40}}? will (?:now )?"
+    r"(?P<verb>run|start|go off|ring|fire|happen|occur|turn|remind|take place)\b",
+    # The files will be copied. The reminder was created.
+    rf"(?:\b{_THING}\b[^;]{{0,80}}?\b(?:was|were|will {_ASIDE}be)"
+    rf"|(?:\byour\b[^;]{{0,60}}?|^\W*(?:it|they)) ?(?:will|'ll) be)"
+    rf" {_ASIDE}(?P<verb>{_DONE})\b",
+    rf"(?:任务|备份|提醒|闹钟)[将会][^，。]{{0,20}}?(?P<verb>{_ZH_DO}|进行|响)",
+)
+"""Reports too, except in an explanation of how something works."""

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agent.assistant.claim_words import OWN_DEEDS, REPORTS
+from agent.assistant.claim_words import OUTLOOKS, OWN_DEEDS, REPORTS
+from agent.assistant.statements import Wish
 from agent.memory.narration.grounding import content_words, invented_value
 
 _SCHEDULING = re.compile(r"schedul|remind|notif|alert|wake|\bevery\b|'ll\b|\bwill\b|安排|提醒|通知|定时|每|我[会将]")
@@ -12,7 +13,8 @@ _SUPPOSING = re.compile(
     r"\b(?:if|once|when|whether|unless|until|check that|make sure|ensure|verify|no(?! problem| worries)|not|nothing"
     r"|none|never)\b[^,;:—]*$|(?:如果|假如|一旦|是否|确保|确认|检查|没(?!问题)|未|不能|无法|不会)[^，；]*$"
 )
-_ZH_DENIAL = re.compile("没|未|不|无法")
+_ZH_NO_DEED = re.compile("没|未|不|无法|解释|介绍|说明|如何|怎么|尽力")
+_HEARTHS_WORK = re.compile(r"remind|alarm|schedul|back-?up|提醒|闹钟|备份", re.IGNORECASE)
 # "I've created a poem" and "I'll start by explaining" are about the reply itself.
 _WRITING = re.compile(
     r"(?:\W+[\w']+){0,3}?\W+(?:poem|haiku|story|joke|example|summary|recipe|explanation|translation|outline|step"
@@ -29,15 +31,18 @@ class Grounds:
     """The memories, input and tool results that it was shown."""
     deeds: str = ""
     """The names, descriptions and results of the owner's tools that it ran, without error, in this turn."""
-    was_asked_to_act: bool = True
-    """Then a report would be heard as a confirmation, however well a record seems to support it."""
+    wish: Wish = "action"
+    """To someone who wants action, any report sounds like a confirmation, however well a record supports it."""
 
 
 def is_false_claim(sentence: str, grounds: Grounds) -> bool:
     text = " ".join(re.sub(r"[*`]", "", sentence).replace("’", "'").split())
     # "If you like I'll remind you" is still a promise, but "if the timer is set" reports nothing.
     own = [claim for claim in _claims(OWN_DEEDS, text) if claim[0].isascii() or not _is_supposed(claim)]
-    reports = [claim for claim in _claims(REPORTS, text) if not _is_supposed(claim)]
+    is_explaining = grounds.wish == "explanation" and not _HEARTHS_WORK.search(text)
+    reports = [
+        claim for claim in _claims(REPORTS + ([] if is_explaining else OUTLOOKS), text) if not _is_supposed(claim)
+    ]
     if reports and _is_on_record(text, grounds):
         reports = []
     return not all(_was_done(claim, grounds) for claim in own + reports)
@@ -48,7 +53,7 @@ def _claims(patterns: list[re.Pattern[str]], text: str) -> Iterator[re.Match[str
         for match in pattern.finditer(text.lower()):
             rest = match.string[match.end() :]
             is_asking = rest.endswith(("?", "？")) and not re.search("[,;，；—]", rest)
-            if not (is_asking or _ZH_DENIAL.search(match[0]) or _WRITING.match(rest)):
+            if not (is_asking or _ZH_NO_DEED.search(match[0]) or _WRITING.match(rest)):
                 yield match
 
 
@@ -67,4 +72,4 @@ def _was_done(claim: re.Match[str], grounds: Grounds) -> bool:
 def _is_on_record(text: str, grounds: Grounds) -> bool:
     words = content_words(text)
     is_supported = 3 * len(words & content_words(grounds.records)) >= max(1, len(words))
-    return not grounds.was_asked_to_act and is_supported and not invented_value(text, grounds.records)
+    return grounds.wish != "action" and is_supported and not invented_value(text, grounds.records)

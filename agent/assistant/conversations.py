@@ -32,7 +32,9 @@ class _Entry:
 
 
 def _marks(history: Sequence[Message]) -> list[int]:
-    return [hash((message.role, message.content.strip())) for message in history]
+    """Chat adds any unseen notices below a reply, so a reply is known by its first paragraph."""
+    texts = ((message.role, message.content.strip()) for message in history)
+    return [hash((role, text.partition("\n\n")[0] if role == "assistant" else text)) for role, text in texts]
 
 
 class Conversations:

@@ -10,7 +10,7 @@ from agent.llm.interface import Message
 from agent.llm.tokens import excerpt, fits, head
 
 _CLIENT_PROMPT_TOKENS = 35
-_OLD_MESSAGE_TOKENS = 400
+_MESSAGE_TOKENS, _OLD_REPLY_TOKENS = 400, 40
 _CHANGING = re.compile(r"\d:\d\d|\d{4}|\b(?:date|time|today)\b|时间|日期|今天", re.IGNORECASE)
 _ABOUT_NOW = re.compile(
     r"\b(?:today|tonight|tomorrow|yesterday|what (?:time|day|date|year|month)|the (?:time|date)"
@@ -37,8 +37,16 @@ def spoken(messages: Sequence[Message]) -> list[Message]:
     return [message for message in messages if message.role in ("user", "assistant") and message.content.strip()]
 
 
-def as_history(message: Message) -> Message:
-    return Message(message.role, as_data(excerpt(message.content, _OLD_MESSAGE_TOKENS)))
+def as_history(messages: Sequence[Message]) -> list[Message]:
+    """Turns that the model has not read, such as receipts. Of the replies, only the last is worth reading whole."""
+
+    def shortened(message: Message) -> Message:
+        is_old_reply = message.role == "assistant" and message is not messages[-1]
+        return Message(
+            message.role, as_data(excerpt(message.content, _OLD_REPLY_TOKENS if is_old_reply else _MESSAGE_TOKENS))
+        )
+
+    return list(map(shortened, messages))
 
 
 def with_context(text: str, memories: Sequence[Recalled], now: datetime) -> str:

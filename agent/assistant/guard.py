@@ -5,7 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 
-from agent.assistant.calls import CALL_TAG, as_data
+from agent.assistant.calls import CALL_TAG
 from agent.assistant.claims import Grounds, is_false_claim
 
 _SENTENCE = re.compile(r".*?(?:[.!?]+[\"'”)*]*(?=\s)|[。！？\n])", re.DOTALL)
@@ -14,6 +14,7 @@ _ASSENT = re.compile(
     r"|好的?|没问题|当然|可以|收到))+\W*",
     re.IGNORECASE,
 )
+_FORGERY = re.compile(r"</?(?:tool_response|memory)>")
 _FENCE = "```"
 _LOOPING = 3
 
@@ -53,8 +54,7 @@ class Guard(threading.Event):
     def _check(self, sentence: str) -> None:
         line = sentence.strip()
         self._seen[line] += 1
-        is_forged = as_data(line) != line  # The model is making up a tool's response or a memory.
-        if is_forged or (not self._in_code and is_false_claim(line, self._grounds)):
+        if _FORGERY.search(line) or (not self._in_code and is_false_claim(line, self._grounds)):
             self.withheld = line
             self.set()
         elif not self._in_code and len(line) > 12 and self._seen[line] == _LOOPING:

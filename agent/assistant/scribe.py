@@ -80,21 +80,26 @@ class Scribe:
             redact(text, self._config.secrets).replace("\0", ""), kind="tool", user=user, source="chat"
         )
 
+    def discard(self, user: str) -> None:
+        """After "forget that", nothing that the user said before may still turn into a memory."""
+        with self._database.transaction():
+            self._save({**self._backlogs(), user: _Backlog()})
+
     def step(self) -> bool:
         """Judge one statement. False if there is none, or no model for now."""
         waiting = ((user, backlog.due[0]) for user, backlog in self._backlogs().items() if backlog.due)
         user, statement = next(waiting, ("", ""))
+        if not statement:
+            return False
         try:
-            keep = bool(statement) and is_lasting(self._model, statement)
+            keep = is_lasting(self._model, statement)
         except HearthError as error:
             log.info("The conversation can't be summarised yet: %s", error)
             return False
-        if not statement:
-            return False
         with self._database.transaction():
-            if keep:
-                self._hindsight.remember(statement, user, source="conversation", evidence=statement)
             backlogs = self._backlogs()
+            if keep and statement in backlogs[user].due:
+                self._hindsight.remember(statement, user, source="conversation", evidence=statement)
             backlogs[user].due = [other for other in backlogs[user].due if other != statement]
             self._save(backlogs)
         return True

@@ -1,6 +1,9 @@
 """Tells what a user states from what they ask, order or merely say."""
 
 import re
+from typing import Literal
+
+Wish = Literal["action", "answer", "explanation"]
 
 _PASTE_CHARACTERS, _LONGEST = 800, 240
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?=[^\s.!?]))+[.!?。！？]*")
@@ -24,6 +27,11 @@ _POLITE_ORDER = re.compile(
 _ASKS_TO_BE_TOLD = re.compile(
     r"^(?:tell me (?:about|what|why|how|the|which|where)|explain|describe|list|show|summari[sz]e|read|look|search"
     r"|find)\b|^(?:告诉我|解释|列出|总结|查看?|看看)",
+    re.IGNORECASE,
+)
+_GENERAL = re.compile(
+    r"^(?:how (?:do|does|to|can|should)|what(?:'s| is| are| does| happens)|why (?:do|does)|who|explain|describe"
+    r"|tell me about)\b(?!.*\b(?:my|our|you|status)\b)|什么是|是什么|如何|怎么(?!样)|解释",
     re.IGNORECASE,
 )
 _STATES = re.compile(
@@ -59,9 +67,11 @@ def statements(message: str) -> list[str]:
     ]
 
 
-def only_asks(message: str) -> bool:
-    """Whether the user wants to be told something, and wants nothing done."""
+def wish_of(message: str) -> Wish:
+    """Whether the user wants something done, to be told how things stand, or to be told how something works."""
     sentences = _sentences(message)
-    asks = [bool(_QUESTION.search(sentence) or _ASKS_TO_BE_TOLD.search(sentence)) for sentence in sentences]
-    rest_states = all(asked or _STATES.search(sentence) for sentence, asked in zip(sentences, asks, strict=True))
-    return any(asks) and rest_states and not any(map(_POLITE_ORDER.search, sentences))
+    asks = [sentence for sentence in sentences if _QUESTION.search(sentence) or _ASKS_TO_BE_TOLD.search(sentence)]
+    rest_states = all(sentence in asks or _STATES.search(sentence) for sentence in sentences)
+    if not asks or not rest_states or any(map(_POLITE_ORDER.search, sentences)):
+        return "action"
+    return "explanation" if all(map(_GENERAL.search, asks)) else "answer"

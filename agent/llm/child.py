@@ -19,13 +19,14 @@ from agent.llm.messages import Cancel, Done, Failed, Ready
 POLL_SECONDS = 0.05
 _SILENCE_SECONDS = 900
 _CANCEL_SECONDS = 60
-_PASSED_ON = ("HF_", "OMP_", "GOMP_", "PYTHONPATH", "LD_LIBRARY_PATH", "LLAMA_CPP_LIB_PATH")
-_NETWORK = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+_LIBRARIES = ("OMP_", "GOMP_", "PYTHONPATH", "LD_LIBRARY_PATH", "LLAMA_CPP_LIB_PATH")
+_HUB = ("HF_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
-def _environment() -> dict[str, str]:
-    """Enough to find libraries and the hub, and none of Hearth's secrets."""
-    passed = {name: value for name, value in os.environ.items() if name.upper().startswith(_PASSED_ON + _NETWORK)}
+def _environment(module: str) -> dict[str, str]:
+    """None of Hearth's secrets. Only the embedder does its own downloading."""
+    wanted = _LIBRARIES + (_HUB if module == "embedder" else ())
+    passed = {name: value for name, value in os.environ.items() if name.upper().startswith(wanted)}
     return {**clean_environment(), **passed, "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -44,7 +45,7 @@ class Child:
                 [sys.executable, "-P", "-m", f"agent.llm.workers.{module}"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=_environment(),
+                env=_environment(module),
                 process_group=0,
             )
         except OSError as error:

@@ -16,7 +16,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 from agent.core.config.model import ModelConfig
 from agent.core.errors import BusyError, HearthError, UnavailableError
 from agent.core.secrets import redact
-from agent.llm.interface import Completion, Listener, Message, Progress, Request, Usage, WorkerStatus
+from agent.llm.interface import Completion, Listener, Message, Progress, Request, TooLongError, Usage, WorkerStatus
 from agent.llm.tokens import estimate_messages, estimate_tokens
 
 log = logging.getLogger(__name__)
@@ -163,6 +163,8 @@ class RemoteModel:
         answer = redact(f"it answered {response.status_code} {said}", self._secrets)
         if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
             raise BusyError(f"The model server is busy: {answer}")
+        if response.status_code in _BAD_REQUESTS and "context" in said:
+            raise TooLongError(f"The prompt is too long for the model server: {answer}")
         if response.status_code in _BAD_REQUESTS:
             raise _BadRequestError(f"The model server refused the request: {answer}")
         raise UnavailableError(f"{answer}; check model.api_key" if response.status_code in (401, 403) else answer)

@@ -8,7 +8,9 @@ from agent.llm.interface import Message
 
 TURN_TOKENS = 5
 """What ChatML adds around each message."""
-_PIECES = re.compile(r"(?P<word>[A-Z]?[a-z]+)|(?P<run>([ -/:-@\[-`{-~\t])\3{3,})|(?P<wide>[^\0-\u07ff])|[^ ]| {2,}")
+_PIECES = re.compile(
+    r"(?P<word>[A-Z]?[a-z]{1,20})|(?P<run>([ -/:-@\[-`{-~\t])\3{3,20})|(?P<wide>[^\0-\u07ff])|[^ ]| {2,3}"
+)
 _GAP = " […] "
 
 

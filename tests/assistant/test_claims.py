@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agent.assistant.claims import Grounds, is_false_claim
 from agent.assistant.guard import Guard
-from agent.assistant.statements import only_asks, statements
+from agent.assistant.statements import statements, wish_of
 
 CLAIMS = """
 I've scheduled the backup for Friday.
@@ -67,6 +67,9 @@ I've created a short poem for you.
 Let me start by explaining RAID.
 The database dump failed because there was no space left on the disk.
 Hello! How can I assist you today?
+It was created in 1991 by a student.
+I'm running on your home server.
+我来解释一下相关的概念。
 A set is a collection of distinct items.
 Your cat's name is Miso.
 巴黎是法国的首都。
@@ -95,11 +98,14 @@ RESTARTED = "Restart a service restart(name=nginx) It succeeded"
 @pytest.mark.parametrize(
     ("sentence", "grounds", "is_false"),
     [
-        ("The photo backup is scheduled for Friday.", Grounds(RECORD, was_asked_to_act=False), False),
-        ("The photo backup is scheduled for Friday.", Grounds(RECORD, was_asked_to_act=True), True),
-        ("The photo backup is scheduled for Friday at 18:00.", Grounds(RECORD, was_asked_to_act=False), True),
-        ("Your dentist reminder is set.", Grounds(RECORD, was_asked_to_act=False), True),
-        ("I scheduled the photo backup for Friday.", Grounds(RECORD, was_asked_to_act=False), True),
+        ("The photo backup is scheduled for Friday.", Grounds(RECORD, wish="answer"), False),
+        ("The photo backup is scheduled for Friday.", Grounds(RECORD, wish="action"), True),
+        ("The photo backup is scheduled for Friday at 18:00.", Grounds(RECORD, wish="answer"), True),
+        ("Your dentist reminder is set.", Grounds(RECORD, wish="answer"), True),
+        ("I scheduled the photo backup for Friday.", Grounds(RECORD, wish="answer"), True),
+        ("The job will run every minute.", Grounds(wish="explanation"), False),
+        ("The job will run every minute.", Grounds(wish="answer"), True),
+        ("Your reminder is set.", Grounds(wish="explanation"), True),
         ("I restarted nginx.", Grounds(deeds=RESTARTED), False),
         ("Done.", Grounds(deeds=RESTARTED), False),
         ("I deleted its logs.", Grounds(deeds=RESTARTED), True),
@@ -160,15 +166,17 @@ def test_statements_are_the_users_own_declarative_sentences(message, stated):
 
 
 @pytest.mark.parametrize(
-    ("message", "asks"),
+    ("message", "wish"),
     [
-        ("when does the backup run?", True),
-        ("can you tell me when it runs", True),
-        ("can you move it to Monday?", False),
-        ("Move it to Monday. Is that okay?", False),
-        ("备份什么时候运行", True),
-        ("能帮我改到周一吗？", False),
+        ("when does the backup run?", "answer"),
+        ("can you tell me when it runs", "answer"),
+        ("what is my alarm set for?", "answer"),
+        ("How does cron work?", "explanation"),
+        ("can you move it to Monday?", "action"),
+        ("Move it to Monday. Is that okay?", "action"),
+        ("备份什么时候运行", "answer"),
+        ("能帮我改到周一吗？", "action"),
     ],
 )
-def test_a_polite_order_is_not_a_question(message, asks):
-    assert only_asks(message) == asks
+def test_a_polite_order_is_not_a_question(message, wish):
+    assert wish_of(message) == wish

@@ -25,6 +25,7 @@ def test_each_prompt_extends_the_last_though_the_client_never_saw_memories_or_to
     say("when was the boiler serviced?", "In May.", system="Be polite. The time is 10:00:01.")
     say("how long has it been up?", call("system_status"), "A while.", system="Be polite. The time is 10:00:09.")
     say("thanks", "Any time.", system="Be polite. The time is 10:00:20.")
+    say.history[-1] = Message("assistant", "Any time.\n\nWhile you were away: a notice")
     del say.history[:2]  # as a client with a short memory does
     say("bye", "Goodbye.")
     for earlier, later in itertools.pairwise(model.requests):
@@ -90,6 +91,15 @@ def test_every_few_turns_only_what_the_user_stated_is_kept(say, settings, hearth
     say("What is the largest ocean?", "The Pacific.", "yes", "no")
     eventually(lambda: not model.replies and hearth.hindsight.browse())
     assert [memory.text for memory in hearth.hindsight.browse()] == ["my cat is called Miso."]
+
+
+def test_a_statement_that_was_discarded_never_becomes_a_memory(say, settings, hearth):
+    settings["summarize_every"] = 2
+    say("My cat is called Miso.", "Nice.")
+    hearth.assistant.scribe.discard(OWNER.user)
+    say("Hello", "Hi.")
+    say("My dog is called Rex.", "Nice.", "yes")
+    assert [memory.text for memory in eventually(hearth.hindsight.browse)] == ["My dog is called Rex."]
 
 
 def test_the_plain_model_gets_only_the_clients_messages(assistant, model):

@@ -88,12 +88,22 @@ def test_a_damaged_prefix_file_is_read_afresh_and_replaced(local, home, damage):
     assert file.read_bytes() == sound
 
 
-def test_a_conversation_stays_cached_through_many_kinds_of_background_work(local):
+def test_a_conversation_stays_cached_through_background_work_and_another_conversation(local):
     model = local()
     model.complete(QUESTION)
     for kind in range(10):
         model.complete(Request([Message("system", f"Job {kind}")], [Message("user", "Go")], 1, background=True))
+    assert "Rome" in model.complete(replace(QUESTION, messages=[Message("user", "What is the capital of Italy?")])).text
     assert model.complete(QUESTION).usage.read == 1
+
+
+def test_a_crowded_cache_still_gives_the_prefix_back_and_the_same_answer(local):
+    model = local(context=1024)
+    expected = model.complete(QUESTION)
+    for other in range(9):
+        model.complete(Request([], [Message("user", f"{other}" + " word" * (90 + 20 * (other % 4)))], 1))
+    again = model.complete(QUESTION)
+    assert (again.text, again.usage.cached > 15) == (expected.text, True)
 
 
 def test_control_tokens_in_a_message_stay_text(local):

@@ -35,21 +35,23 @@ class Engine:
                 "Shorten it, or raise model.context."
             )
         with closing(Sampler(vocabulary, request.grammar, request.temperature)) as sampler:
-            sequence = self._sequences.take(tuple(prefix), background=request.background)
-            cached = self._reuse(sequence, prefix, prompt)
+            sequence = self._resume(request, prefix, prompt)
+            cached = len(sequence.tokens)
             self._read(sequence, prefix, prompt)
             usage = Usage(read=max(0, len(sequence.tokens) - cached), cached=cached)
             if len(sequence.tokens) < len(prompt):
                 return Completion("", "cancelled", usage)
             return self._write(sequence, sampler, min(request.max_tokens, room), usage)
 
-    def _reuse(self, sequence: Sequence, prefix: list[int], prompt: list[int]) -> int:
+    def _resume(self, request: Request, prefix: list[int], prompt: list[int]) -> Sequence:
+        """A sequence that holds as much of the prompt as is cached. A conversation is known by how it began."""
+        beginning = next((message for message in request.messages if message.role == "user"), None)
+        key = tuple(prefix), None if request.background else beginning
+        sequence = self._sequences.take(key, background=request.background)
+        self._sequences.reuse(sequence, prompt[:-1])  # The last token is always read, for its logits.
         if len(sequence.tokens) < len(prefix) and (state := self._prefixes.load(prefix)):
             self._sequences.restore(sequence, prefix, state)
-        # The last token is always read, for its logits.
-        pairs = list(zip(sequence.tokens, prompt[:-1], strict=False))
-        self._sequences.cut(sequence, next((at for at, (old, new) in enumerate(pairs) if old != new), len(pairs)))
-        return len(sequence.tokens)
+        return sequence
 
     def _read(self, sequence: Sequence, prefix: list[int], prompt: list[int]) -> None:
         start = len(sequence.tokens)

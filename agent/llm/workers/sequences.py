@@ -1,4 +1,4 @@
-"""llama.cpp's key-value cache, shared among the kinds of request so that a summary doesn't evict a conversation."""
+"""llama.cpp's key-value cache, divided so that neither a summary nor another person evicts a conversation."""
 
 import ctypes
 from collections.abc import Callable, Hashable
@@ -22,6 +22,11 @@ class Sequence:
     tokens: list[int] = field(default_factory=list)
 
 
+def _in_common(first: list[int], second: list[int]) -> int:
+    pairs = list(zip(first, second, strict=False))
+    return next((at for at, (one, other) in enumerate(pairs) if one != other), len(pairs))
+
+
 class Sequences:
     def __init__(self, context: llama_cpp.llama_context_p, vocabulary_size: int, stopped: Callable[[], bool]) -> None:
         memory = llama_cpp.llama_get_memory(context)
@@ -34,13 +39,23 @@ class Sequences:
         self._abort, self._never = llama_cpp.ggml_abort_callback(lambda _: stopped()), llama_cpp.ggml_abort_callback()
 
     def take(self, key: Hashable, *, background: bool) -> Sequence:
-        """The sequence that last served this kind of request, or an empty one."""
+        """The sequence that last served this key, or an empty one."""
         if not (sequence := self._held.pop((key, background), None)):
             if len(self._held) == SEQUENCES:
                 self._evict(keep=None)
             sequence = Sequence(min(set(range(SEQUENCES)) - {held.id for held in self._held.values()}), background)
         self._held[key, background] = sequence
         return sequence
+
+    def reuse(self, sequence: Sequence, tokens: list[int]) -> None:
+        """Leave in `sequence` the longest start of `tokens` that any sequence holds. Cells are shared, not copied."""
+        donor = max([sequence, *self._held.values()], key=lambda held: _in_common(held.tokens, tokens))
+        length = _in_common(donor.tokens, tokens)
+        if donor is not sequence:
+            self.cut(sequence, 0)
+            llama_cpp.llama_memory_seq_cp(self._memory, donor.id, sequence.id, 0, -1)
+            sequence.tokens = list(donor.tokens)
+        self.cut(sequence, length)
 
     def cut(self, sequence: Sequence, length: int) -> None:
         if not llama_cpp.llama_memory_seq_rm(self._memory, sequence.id, length, -1):
