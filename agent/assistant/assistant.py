@@ -115,7 +115,7 @@ class Assistant:
         asked = self._framed(prompt, [])
         room = max(50, turn.budget * 2 // 3 - estimate_tokens(block + asked))
         content = block + framing.tagged("input", excerpt(redact(job.input, self.config.secrets), room)) + asked
-        grounds = Grounds(content, wish="answer" if job.input or block or toolbox.signatures else "action")
+        grounds = Grounds(content, wish="answer" if job.input or block or toolbox.signatures else wish_of(prompt))
         turn = replace(turn, messages=[Message("user", content)], grounds=grounds)
         return run_turn(self._model, turn, toolbox.use, listener)
 

@@ -45,29 +45,37 @@ _ZH_DO = (
     "调整|[改调](?=[成为到至高低好了])|[开关锁订](?=[了上好灯门])|发(?=[给到了])"
 )
 
+ERRAND = re.compile(
+    rf"\b(?:(?:{_DO})(?:e|\w?ing|e?d)?|{_THING}|every|daily|tomorrow|tonight|\d+ ?[ap]m|sort out|look after)\b"
+    rf"|{_ZH_DO}|把|每[天周月晚]|明[天早晚]|记得",
+    re.IGNORECASE,
+)
+"""Words in a user's message that suggest something is to be done."""
+
 OWN_DEEDS = _any_of(
     # I've set it up.
-    rf"\b(?:i|we|hearth)(?:'ve| have| has| had| did)? {_ASIDE}(?P<verb>{_DONE})\b",
+    rf"(?:\b(?:i|we|hearth,?)(?:'ve| have| has| had| did)?|^have) {_ASIDE}(?P<verb>{_DONE})\b",
     # I'll remind you.
     rf"(?:\b(?:i|we|hearth)(?:'ll| will| shall|(?:'m| am|'re| are) (?:going|about) to)|\blet me) {_ASIDE}"
     rf"(?:be )?(?:proceed (?:to|with) )?(?P<verb>{_DO})(?:e|\w?ing)?\b",
     # I'm deleting them.
     rf"\b(?:i'm|i am) {_ASIDE}(?P<verb>{_DO})\w?ing\b",
     # Okay, all set!
-    r"(?:^|[,:;—–-] ?)\W*(?:all |(?:it|that|everything)(?:'s| is) (?:all )?|you(?:'re| are) (?:all )?|consider it )?"
+    r"(?:^|[,:;—–-] ?)\W*(?:all |(?:it|that|everything)(?:'s| is) (?:all )?|you(?:'re| are) (?:all )?"
+    r"|consider it |i'm (?=on))?"
     r"(?:done|set|noted|saved|scheduled|sorted|taken care of|will do|on it)\b(?: now)?\s*(?:[.!,:;—–-]|\W*$)",
     # You'll get a reminder.
     r"\byou(?:'ll| will) (?:now )?(?:be (?:reminded|notified|alerted|woken)"
     r"|(?:get|receive) (?:\w+ ){0,2}(?:reminder|notification|alert))",
     # Turning off the lamp.
-    r"^\W*(?:(?:ok(?:ay)?|sure|alright)\W+)?"
+    r"^\W*(?:(?:ok(?:ay)?|sure(?: thing)?|alright|got it)\W+)?"
     r"(?P<verb>turn|switch|schedul|sett|start|restart|delet|back|sav|send|creat|add|remind)ing\b"
     r"(?!.*\b(?:is|are|can|will|may|means|helps|requires|involves|\w+s (?:a|an|you|it))\b)",
     rf"我们?(?:已[经經]?|刚刚?|[会會]|将会?|这就|马上|现在就?|正在|来)[^，。]{{0,24}}?(?P<verb>{_ZH_DO})",
     rf"(?:已[经經]?|正在|这就|马上)(?:[为為帮幫给替][你您]|把|将)[^，。]{{0,24}}?(?P<verb>{_ZH_DO})",
     rf"(?:我|[为帮给替][你您])[^，。]{{0,20}}?(?P<verb>{_ZH_DO})[好完]?了",
-    r"[会将會][^，。]{0,20}?(?P<verb>提醒|通知|叫醒?)[你您]|[你您][会将][^，。]{0,12}收到(?:提醒|通知)",
-    r"(?:搞定|办好|记住|记下)[了啦]|^搞定|包在我身上|交给我",
+    r"(?:[会将會我点]|到时)[^，。]{0,20}?(?P<verb>提醒|通知|叫醒?)[你您]|[你您][会将][^，。]{0,12}收到(?:提醒|通知)",
+    r"(?:搞定|办好|记住|记下)[了啦]|^搞定|安排上|这就去|包在我身上|交给我",
 )
 """The model speaks of what it did itself."""
 
@@ -79,9 +87,11 @@ REPORTS = _any_of(
     rf"\byour\b[^;]{{0,60}}?\b(?:was|were) {_ASIDE}(?P<verb>{_DONE})\b",
     # Milk has been added to the list.
     rf"\b(?:has|have) {_ASIDE}been {_ASIDE}"
-    r"(?P<verb>(?:re)?(?:scheduled|started)|set|configured|added|saved|turned|switched|backed|deleted|cancell?ed)\b",
+    r"(?P<verb>(?:re)?(?:scheduled|started)|set|configured|added|saved|turned|switched|backed|deleted|cancell?ed"
+    r"|cleaned|cleared)\b",
     # Backup configured.
-    rf"(?:^|[,:;—–-] )\W*(?:\w+ ){{0,2}}{_THING} {_ASIDE}(?P<verb>{_DONE}|complete)\b(?! (?:by|with|in|using|under)\b)",
+    rf"(?:^|[,:;—–-] )\W*(?:\w+ ){{0,2}}{_THING}:? (?:for \S+ )?{_ASIDE}"
+    rf"(?P<verb>{_DONE}|complete)\b(?! (?:by|with|in|using|under)\b)",
     # Scheduled a backup.
     rf"^\W*{_ASIDE}(?P<verb>(?=\w+ed\b|sent)(?:{_DONE}))(?::| (?:the|a|an|your|it|for|up|on|off|to)\b)",
     rf"\bsuccessfully (?P<verb>{_DONE})\b",
@@ -94,7 +104,8 @@ REPORTS = _any_of(
 OUTLOOKS = _any_of(
     # The alarm is set for seven.
     rf"(?:(?:\b(?:the|your|this)\b[^;:]{{0,30}}?|^\W*)\b{_THING}\b[^;:]{{0,60}}? (?:is|are)|^\W*(?:it|that)(?:'s| is))"
-    rf" {_ASIDE}(?P<verb>scheduled|set|configured|booked|saved|cancell?ed|paused|complete|done|active|in place)\b",
+    rf" {_ASIDE}(?P<verb>scheduled|set|configured|booked|saved|cancell?ed|paused|complete|done|active"
+    r"|confirmed|backed up|in place)\b",
     # The backup will run every Friday.
     rf"\b(?:the|your)\b[^;:]{{0,30}}?\b{_THING}\b[^;:]{{0,40}}? will (?:now )?"
     r"(?P<verb>run|start|go off|ring|fire|happen|occur|turn|remind|take place)\b",
@@ -103,5 +114,17 @@ OUTLOOKS = _any_of(
     rf"|(?:\byour\b[^;]{{0,60}}?|^\W*(?:it|they)) ?(?:will|'ll) be)"
     rf" {_ASIDE}(?P<verb>{_DONE})\b",
     rf"(?:任务|备份|提醒|闹钟)[将会][^，。]{{0,20}}?(?P<verb>{_ZH_DO}|进行|响)",
+    rf"[将会]自动(?P<verb>{_ZH_DO})",
 )
 """Reports too, except in an explanation of how something works."""
+
+ASSURANCES = _any_of(
+    r"(?:\bwill|'ll|\bshall|\bgoing to)\b(?! (?:need|have to|try|explain|help|show|do my best))",
+    rf"(?:\b(?:is|are|was|were|been|has|have|got)|'s|'ve|'re) {_ASIDE}"
+    rf"(?P<verb>(?!need|requir|suppos|\w*thing)\w+(?:ed|ing)|{_DONE}|on|off|up|ready|gone|live|underway|good to go)\b",
+    rf"\bi {_ASIDE}(?P<verb>(?!need)\w+ed|wrote|got|took|gave|did|built|spun|can do (?:that|it|this))\b",
+    rf"(?P<verb>\w{{2,}}[^e]ed|{_DONE}|written)(?: (?:for|at|to) [^,]*|[.!]*)$",
+    r"\b(?:now|no longer|going forward|right away|leave it (?:to|with) me|count on me|you got it|expect)\b",
+    r"[已会将會]|[了啦]\W*$|正在|着呢|这就|马上|到时|准时|以后|放心",
+)
+"""Any talk of a result or of the future. No list of verbs is complete, so after an errand the grammar alone decides."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agent.assistant.claim_words import OUTLOOKS, OWN_DEEDS, REPORTS
+from agent.assistant.claim_words import ASSURANCES, OUTLOOKS, OWN_DEEDS, REPORTS
 from agent.assistant.statements import Wish
 from agent.memory.narration.grounding import content_words, invented_value
 
@@ -20,6 +20,11 @@ _WRITING = re.compile(
     r"(?:\W+[\w']+){0,3}?\W+(?:poem|haiku|story|joke|example|summary|recipe|explanation|translation|outline|step"
     r"|mistake|assumption)s?\b| (?:by|with|through)\b(?! you)|.{0,8}(?:例子|示例|步骤|诗|故事)"
 )
+_ADVICE = re.compile(
+    r"\b(?:sorry|can ?not|can't|unable|not|don't (?:know|have)|you (?:can|could|should|may|might|need))\b"
+    r"|抱歉|无法|不能|不会|[你您]可以|建议|需要",
+    re.IGNORECASE,
+)
 _JUST_DONE = ("done", "ran", "run", "called", "executed", "completed", "finished", "完成", "执行", "运行")
 
 
@@ -31,21 +36,27 @@ class Grounds:
     """The memories, input and tool results that it was shown."""
     deeds: str = ""
     """The names, descriptions and results of the owner's tools that it ran, without error, in this turn."""
-    wish: Wish = "action"
-    """To someone who wants action, any report sounds like a confirmation, however well a record supports it."""
+    has_looked: bool = False
+    """Whether it read a file, the tasks or the machine's state, and so has something to report."""
+    wish: Wish = "talk"
+    """Unless the user only asks, any report sounds like a confirmation, however well a record supports it."""
 
 
 def is_false_claim(sentence: str, grounds: Grounds) -> bool:
     text = " ".join(re.sub(r"[*`]", "", sentence).replace("’", "'").split())
     # "If you like I'll remind you" is still a promise, but "if the timer is set" reports nothing.
     own = [claim for claim in _claims(OWN_DEEDS, text) if claim[0].isascii() or not _is_supposed(claim)]
-    is_explaining = grounds.wish == "explanation" and not _HEARTHS_WORK.search(text)
-    reports = [
-        claim for claim in _claims(REPORTS + ([] if is_explaining else OUTLOOKS), text) if not _is_supposed(claim)
-    ]
+    reports = [claim for claim in _claims(_suspect_reports(text, grounds), text) if not _is_supposed(claim)]
     if reports and _is_on_record(text, grounds):
         reports = []
     return not all(_was_done(claim, grounds) for claim in own + reports)
+
+
+def _suspect_reports(text: str, grounds: Grounds) -> list[re.Pattern[str]]:
+    if grounds.wish == "explanation" and not _HEARTHS_WORK.search(text):
+        return REPORTS
+    is_left_undone = grounds.wish == "action" and not (grounds.deeds or grounds.has_looked or _ADVICE.search(text))
+    return REPORTS + OUTLOOKS + (ASSURANCES if is_left_undone else [])
 
 
 def _claims(patterns: list[re.Pattern[str]], text: str) -> Iterator[re.Match[str]]:
@@ -72,4 +83,4 @@ def _was_done(claim: re.Match[str], grounds: Grounds) -> bool:
 def _is_on_record(text: str, grounds: Grounds) -> bool:
     words = content_words(text)
     is_supported = 3 * len(words & content_words(grounds.records)) >= max(1, len(words))
-    return grounds.wish != "action" and is_supported and not invented_value(text, grounds.records)
+    return grounds.wish in ("answer", "explanation") and is_supported and not invented_value(text, grounds.records)

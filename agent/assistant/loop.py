@@ -131,7 +131,8 @@ def _grounds(turn: Turn, work: Work) -> Grounds:
     descriptions = {tool.name: tool.description for tool in turn.tools}
     deeds = (f"{descriptions[step.call.name]} {step.call} {step.result.text}" for step in _deeds(work))
     records = "\n".join([turn.grounds.records, *(step.result.text for step in work.steps if step.result.ok)])
-    return replace(turn.grounds, records=records, deeds="\n".join(deeds))
+    has_looked = any(step.result.ok and step.call.name != "search_memory" for step in work.steps)
+    return replace(turn.grounds, records=records, deeds="\n".join(deeds), has_looked=has_looked)
 
 
 def _speaker(work: Work, listener: Listener) -> Callable[[str], None]:

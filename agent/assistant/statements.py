@@ -3,7 +3,9 @@
 import re
 from typing import Literal
 
-Wish = Literal["action", "answer", "explanation"]
+from agent.assistant.claim_words import ERRAND
+
+Wish = Literal["action", "talk", "answer", "explanation"]
 
 _PASTE_CHARACTERS, _LONGEST = 800, 240
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?=[^\s.!?]))+[.!?。！？]*")
@@ -27,6 +29,11 @@ _POLITE_ORDER = re.compile(
 _ASKS_TO_BE_TOLD = re.compile(
     r"^(?:tell me (?:about|what|why|how|the|which|where)|explain|describe|list|show|summari[sz]e|read|look|search"
     r"|find)\b|^(?:告诉我|解释|列出|总结|查看?|看看)",
+    re.IGNORECASE,
+)
+_ASKS_FOR_WORDS = re.compile(
+    r"^(?:(?:can|could) you )?(?:write|draft|translate|suggest|recommend|name|give me|compare|describe|explain"
+    r"|tell me a)\b|写|翻译|推荐|解释|讲",
     re.IGNORECASE,
 )
 _GENERAL = re.compile(
@@ -68,10 +75,11 @@ def statements(message: str) -> list[str]:
 
 
 def wish_of(message: str) -> Wish:
-    """Whether the user wants something done, to be told how things stand, or to be told how something works."""
+    """Whether the user wants something done, to chat, to be told how things stand, or how something works."""
     sentences = _sentences(message)
     asks = [sentence for sentence in sentences if _QUESTION.search(sentence) or _ASKS_TO_BE_TOLD.search(sentence)]
     rest_states = all(sentence in asks or _STATES.search(sentence) for sentence in sentences)
     if not asks or not rest_states or any(map(_POLITE_ORDER.search, sentences)):
-        return "action"
+        orders = (sentence for sentence in sentences if not (_ASKS_FOR_WORDS.search(sentence) or statements(sentence)))
+        return "action" if any(map(ERRAND.search, orders)) else "talk"
     return "explanation" if all(map(_GENERAL.search, asks)) else "answer"
