@@ -23,6 +23,7 @@ class Done:
     """True as soon as the transaction commits."""
     tasks: list[Task] = field(default_factory=list)
     offer: Offer | None = None
+    memory_id: int | None = None
     finish: Callable[[], str] | None = None
     """Gives the full receipt, after looking at the disk or waiting for a run."""
 
@@ -46,7 +47,7 @@ class Actor:
                     return self._remember(step)
                 case Forget():
                     return self._forget(step)
-            return self._undo()
+            return self._unremember(step.memory_id) if step.memory_id else self._undo()
 
     def _save_all(self, step: Save) -> Done:
         done = [self._save(save) for save in (step, *step.also)]
@@ -54,7 +55,7 @@ class Actor:
             self._receipts.join(*(one.text for one in done)),
             [task for one in done for task in one.tasks],
             done[0].offer,
-            lambda: self._receipts.join(*(one.finish() if one.finish else one.text for one in done)),
+            finish=lambda: self._receipts.join(*(one.finish() if one.finish else one.text for one in done)),
         )
 
     def _save(self, step: Save) -> Done:
@@ -81,7 +82,9 @@ class Actor:
             *remarks,
             *receipts.notes(task),
         )
-        return Done(text, [task], step.offer or self._usual_retention(task), lambda: self._with_warnings(text, [task]))
+        return Done(
+            text, [task], step.offer or self._usual_retention(task), finish=lambda: self._with_warnings(text, [task])
+        )
 
     def _to_match(self, twin: Task, step: Save) -> Offer | None:
         """The same work at the same times may still be paused, or end on another day."""
@@ -108,7 +111,7 @@ class Actor:
         text = "\n".join(self._receipts.change(old, new) for old, new in pairs)
         text = self._receipts.join(text, *step.remarks)
         moved = [new for old, new in pairs if old.action != new.action]
-        return Done(text, after, self._to_copy_over(*pairs[0]), lambda: self._with_warnings(text, moved))
+        return Done(text, after, self._to_copy_over(*pairs[0]), finish=lambda: self._with_warnings(text, moved))
 
     def _to_copy_over(self, before: Task, after: Task) -> Offer | None:
         old, new = before.action, after.action
@@ -151,7 +154,13 @@ class Actor:
             sentences.append(receipts.say("receipt.replaces", text=kept.replaced))
         if kept.replaced or kept.memory.kind in ("instruction", "preference"):
             sentences.append(receipts.say("receipt.no_task_changed"))
-        return Done(receipts.join(*sentences))
+        return Done(receipts.join(*sentences), memory_id=None if kept.repeated else kept.memory.id)
+
+    def _unremember(self, memory_id: int) -> Done:
+        if self._hindsight.get(memory_id).version == 1:
+            return self._forget(Forget(memory_ids=[memory_id]))
+        remembered = self._receipts.say("receipt.remembered", text=self._hindsight.rollback(memory_id).text)
+        return Done(self._receipts.join(self._receipts.say("receipt.undone"), remembered))
 
     def _forget(self, step: Forget) -> Done:
         receipts = self._receipts

@@ -41,6 +41,7 @@ class Record(BaseModel):
     awaiting_confirmation: bool = False
     task_ids: list[str] = []
     """The tasks spoken of."""
+    memory_id: int | None = None
     standing: str = ""
     """How those tasks, and the devices that they work, stood after the turn."""
     once_only: bool = False

@@ -13,7 +13,7 @@ _GREETING = (
 )
 _CALLED_BY_NAME = r"^(?!no\b)[a-z]+(?=, (?:please|can you|could you|set|remind|wake|alert)\b)"
 _ASKING_NICELY = (
-    r"(?:can|could|would|will) (?:you|u)(?: please| kindly| also| just| possibly)*(?: mind)?\b|(?:can|could|may) i (?:please )?(?:get|have)\b|would it be possible (?:for you )?to\b"
+    r"(?:can|could|would|will) (?:you|u)(?: please| kindly| also| just| possibly)*(?: mind)?\b|(?:can|could|may) i (?:please )?(?:get|have)\b|(?:would it be|is it) possible (?:for you )to\b|would it be possible to\b|(?:are you able|any chance you (?:can|could))(?: to)?\b"
     r"|你?(?:能不能|可不可以|能否|能|可以)(?=.*(?:帮|给我|替我|提醒我|叫我|设|定|取消|暂停|备份|把))"
 )
 _POLITE = (

@@ -73,7 +73,7 @@ def _sentences(step: Step, specs: list[TaskSpec], receipts: Receipts, knowledge:
             saves = zip((step, *step.also), specs, strict=True)
             return [sentence for save, spec in saves for sentence in _proposal(save, spec, receipts)]
         case Edit():
-            changes = [receipts.change(knowledge.tasks.get(spec.id or ""), spec) for spec in specs[:10]]
+            changes = [receipts.change(knowledge.tasks.get(spec.id or ""), spec, proposed=True) for spec in specs[:10]]
             rest = [receipts.say("answer.more", count=len(specs) - 10)] if len(specs) > 10 else []
             return [
                 receipts.say("receipt.would_change", count=len(specs), changes="\n".join(changes + rest)),

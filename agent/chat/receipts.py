@@ -1,6 +1,7 @@
 """Tasks and their changes as sentences that read well aloud. Every value comes from the task itself."""
 
-from datetime import datetime
+from datetime import datetime, time
+from zoneinfo import ZoneInfo
 
 from agent.chat.knowledge import Knowledge
 from agent.core.actions import Backup, Notify
@@ -11,7 +12,7 @@ from agent.core.secrets import redact
 from agent.core.task import Task, TaskSpec
 from agent.core.triggers import Cron, Once
 from agent.language.cron_fields import read_cron
-from agent.language.describe import describe_action, describe_moment, describe_trigger, listed
+from agent.language.describe import describe_action, describe_date, describe_moment, describe_trigger, listed
 from agent.language.wording import phrases, say
 
 _OUTPUT_LINES = 15
@@ -46,7 +47,9 @@ class Receipts:
 
     def moment(self, moment: datetime, task: TaskSpec | None = None, *, with_zone: bool = False) -> str:
         zone = getattr(task and task.trigger, "tz", None) or str(self._now.tzinfo)
-        words = describe_moment(moment, zone, self.language)
+        words, local = describe_moment(moment, zone, self.language), moment.astimezone(ZoneInfo(zone))
+        if local.time() == time(23, 59, 59):
+            words = self.say("receipt.end_of", date=describe_date(local, self.language))
         return self.say("receipt.in_zone", moment=words, zone=zone) if with_zone else words
 
     def task(self, task: TaskSpec) -> str:
@@ -93,34 +96,25 @@ class Receipts:
             notes.append(self.say("receipt.no_channel"))
         return notes
 
-    def change(self, before: TaskSpec, after: TaskSpec) -> str:
-        """Old → new for each field that differs."""
-        label = self.label(before)
-        fields = [
+    def change(self, before: TaskSpec, after: TaskSpec, *, proposed: bool = False) -> str:
+        """Old → new for each field that differs. A `proposed` change is not worded as if it had been made."""
+        tense, label = "receipt.to_be_" if proposed else "receipt.", self.label(before)
+        status = self._status_change(before, after)
+        if status in ("cancelled", "deleted"):
+            return self.join(self.say(tense + status, task=self.task(before)))
+        arrows = [
             self.say("receipt.arrow", field=name, old=old, new=new)
             for name, old, new in self._differences(before, after)
         ]
         sentences = (
-            [self.say("receipt.changed", label=label, changes=self.say("receipt.separator").join(fields))]
-            if fields
+            [self.say(f"{tense}changed", label=label, changes=self.say("receipt.separator").join(arrows))]
+            if arrows
             else []
         )
-        if after.status in ("cancelled", "deleted") and before.status != after.status:
-            return self.join(self.say(f"receipt.{after.status}", task=self.task(before)))
-        if before.status in ("cancelled", "deleted") and before.status != after.status:
-            sentences.append(self.say("receipt.restored", task=self.task(after)))
-        elif after.status == "paused" and before.status != "paused":
-            sentences.append(self.say("receipt.paused", label=label))
-        elif after.paused_until != before.paused_until and after.paused_until and after.paused_until > self._now:
-            sentences.append(
-                self.say("receipt.paused_until", label=label, moment=self.moment(after.paused_until, after))
-            )
-        elif after.status == "active" and (
-            before.status == "paused" or (before.paused_until and not after.paused_until)
-        ):
-            sentences.append(self.say("receipt.resumed", label=label))
-        if not sentences:
-            sentences.append(self.say("receipt.unchanged", task=self.task(after)))
+        if status:
+            until = after.paused_until and self.moment(after.paused_until, after)
+            sentences.append(self.say(tense + status, label=label, task=self.task(after), moment=until))
+        sentences = sentences or [self.say("receipt.unchanged", task=self.task(after))]
         return self.join(*sentences, self.next_run(after), self._old_copies(before, after))
 
     def run(self, task: Task, run: Run) -> str:
@@ -133,6 +127,16 @@ class Receipts:
         shows_output = task.action.type in ("command", "prompt") and run.output.strip() not in ("", run.result)
         output = "\n".join(run.output.strip().splitlines()[-_OUTPUT_LINES:])[-2000:] if shows_output else ""
         return redact(f"{self.join(verdict, run.result)}\n{output}".strip(), self._knowledge.config.secrets)
+
+    def _status_change(self, before: TaskSpec, after: TaskSpec) -> str | None:
+        if before.status != after.status and after.status in ("cancelled", "deleted", "paused"):
+            return after.status
+        if before.status != after.status and before.status in ("cancelled", "deleted"):
+            return "restored"
+        if after.paused_until != before.paused_until and after.paused_until and after.paused_until > self._now:
+            return "paused_until"
+        was_paused = before.status == "paused" or (before.paused_until and not after.paused_until)
+        return "resumed" if was_paused and after.status == "active" else None
 
     def _differences(self, before: TaskSpec, after: TaskSpec) -> list[tuple[str, str, str]]:
         pairs: dict[str, tuple[object, object]] = {

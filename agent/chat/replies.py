@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from agent.chat import mood
 from agent.chat.drafts import Draft
 from agent.chat.knowledge import Knowledge
+from agent.chat.readers.controls import UNDO
 from agent.chat.request import Request
 from agent.chat.steps import Ask, Converse, Edit, Save, Step, Tell
 from agent.chat.timing import time_answer
@@ -33,7 +34,7 @@ def read_reply(request: Request, draft: Draft, knowledge: Knowledge, *last_resor
         answers=draft.answers,
         focus=draft.focus,
     )
-    if mood.is_no(sentence):
+    if mood.is_no(sentence) or (sentence.find(UNDO) and not draft.is_offer):
         key = "receipt.offer_declined" if draft.is_offer else "receipt.dropped"
         return Reading(Tell(text=original.say(key), intent="chat", about=list(request.focus)), original)
     if mood.is_yes(sentence) and not isinstance(asked, Ask):

@@ -42,6 +42,8 @@ class Request:
     """Set when a device condition has taken the place of a time."""
     focus: tuple[str, ...] = ()
     """The tasks that this conversation last spoke of."""
+    just_remembered: int | None = None
+    """The memory that the last turn saved."""
     follows_talk: bool = False
     """The conversation's last reply was about no task."""
 

@@ -45,6 +45,8 @@ class Start(BaseModel):
 
 class Undo(BaseModel):
     kind: Literal["undo"] = "undo"
+    memory_id: int | None = None
+    """Set when the last thing done was to remember this."""
 
 
 class Remember(BaseModel):

@@ -150,6 +150,7 @@ class Chat:
 
     def _read(self, request: Request, thread: Thread, earlier: Earlier | None, listener: Listener) -> Reading:
         last_resorts = self._last_resorts(listener)
+        request = replace(request, just_remembered=earlier and earlier.record.memory_id)
         if earlier and earlier.is_same_conversation:
             language = language_of(request.text, earlier.record.language)
             request = replace(request, focus=tuple(earlier.record.task_ids), language=language)
@@ -187,7 +188,7 @@ class Chat:
             text = request.say("receipt.refused", cause=error)
             return Done(text), record.model_copy(update={"text": text, "intent": "ask"})
         record.text, record.task_ids, record.once_only = done.text, [task.id for task in done.tasks], True
-        record.standing = self._standing(record.task_ids)
+        record.standing, record.memory_id = self._standing(record.task_ids), done.memory_id
         return done, record
 
     def _finish(self, done: Done, record: Record, reading: Reading, thread: Thread, turn_id: int) -> Record:

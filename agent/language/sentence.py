@@ -34,7 +34,7 @@ _TRADITIONAL = (
 )
 _FOLDED = {
     **dict(zip(_TRADITIONAL[::2], _TRADITIONAL[1::2], strict=True)),
-    **{"’": "'", "‘": "'", "。": ".", "–": "-", "—": "-", "〜": "~", "〇": "零", "℃": "°", GAP: " "},
+    **dict(zip(f"’‘。–—〜〇℃{GAP}", "''.--~零° ", strict=True)),
 }
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
 _EDGE = " ,.;:!?、-~" + GAP

@@ -30,13 +30,13 @@ _QUANTITIES: list[tuple[ValueKind, re.Pattern[str]]] = [
 ]
 # Chinese has no spaces, so an unquoted path ends where the sentence's own words take over.
 _RESUMES = re.compile(
-    r"(?<![/:])(?:[备備]份(?=[到至去一]|$)(?<=[^/]..)(?=[到至去一])|同步[到至]|[复複][制製][到至]|拷[贝貝][到至]|上[传傳][到至]|[到至](?=[/~]|[A-Za-z][\w-]*:|$)"
+    r"(?<![/:])(?:(?:同步|自[动動]|定[时時期]|增量|完整|全[部量]|整[个個]|都|也|再|一起)+(?:[备備]份|同步|[复複][制製])(?=[到至去一])|[备備]份(?=[到至去一]|$)(?<=[^/]..)(?=[到至去一])|同步[到至]|[复複][制製][到至]|拷[贝貝][到至]|上[传傳][到至]|[到至](?=[/~]|[A-Za-z][\w-]*:|$)"
     r"|[这這][个個](?:目[录錄]|文件)|[里裡]面|[里裡中下](?=的|出[现現]|有)|并且?保留|只?保留|每[天日周週月晚个個隔小]|如果|一旦|出[现現]|使用率|超[过過]"
     r"|做一?[个個次][备備]份|的?(?:磁[盘碟]|硬[盘碟]|剩余)?空[间間](?=[使不超少低快])|快?[满滿]了)"
 )
 _FOLDER_WORD = re.compile(r"(?<=[^/])(?:目[录錄]|文件[夹夾]|[资資]料[夹夾])[里裡下中的]?$")
 _MORE_OF_A_PATH = re.compile(
-    rf"(?: (?!\w+days?\b|Every|Daily|Keep|I\b|To\b)[A-Z][a-z]+)*(?: (?!and/|\d+/)\w+/[^{_STOP},;]*)?(?<! )"
+    rf"(?: (?!\w+days?\b|Every|Daily|Keep|I\b|To\b)[A-Z][a-z]+)*(?: (?!and/|\d+/|(?i:mon|tue|wed|thu|fri|sat|sun)\w*/)\w+/[^{_STOP},;]*)?(?<! )"
 )
 _LATIN_THEN_HAN = re.compile(rf"(?<=[A-Za-z0-9*])[{_HAN}][^/]*$|(?<=[A-Za-z0-9])[{_HAN}]*[到至和及与](?=[/~])")
 _SENTENCE_WORDS = re.compile(

@@ -20,7 +20,7 @@ from agent.language.times.phrases import find_phrases, without_phrases
 CUE = r"\bback[ -]?ups?\b|\bback(?= [^,.]{1,40}? up\b)|\bbacked[ -]up\b|\bbacking up\b|备份|备(?=[一到])"
 _COPY = r"\b(?:copy|copies|copied|sync|synced|synchroni[sz]e|rsync|mirror(?:ed)?|snapshots?|archive|replicate|upload|save)\b|同步|复制|拷贝?|镜像|上传|归档|快照|存(?=一份|到)"
 _VERSIONS = r"(?:(?:old(?:er)?|previous|past|the|all|any|daily) )*(?:versions?|copies|backups?|snapshots?|history|ones|them|it|files|anything|retention)"
-_KEEP = r"\b(?:(?:only |just )?(?:keep(?:ing)?|kept|retain(?:ing|ed)?|hold(?:ing)?(?: on ?to)?|preserv(?:e|ing)))"
+_KEEP = r"\b(?:(?:only |just )?(?:keep(?:ing)?|kept|retain(?:ing|ed)?|(?:hold|hang)(?:ing)?(?: on ?to)?|stor(?:e|ing)|sav(?:e|ing)|preserv(?:e|ing)))"
 _KEEP_ZH = "(?:旧|历史)?(?:版本|备份)?[只仅]?(?:保留|保存|留存?|保持|存)(?:期限?|时间|天数)?(?:改?[为成到]|是)?"
 _LENGTH = rf"(?P<length>{DURATION}|week|month|year)"
 RETENTION = [
@@ -66,14 +66,16 @@ def backup_of(request: Request, knowledge: Knowledge, places: tuple[str, str] | 
     gaps = Gaps(request, knowledge)
     source, destination, is_sure = (*places, False) if places else _roles(request, rest)
     phrases = _named_places(rest)
+    used = [phrase for phrase, place in zip(phrases, (source, destination), strict=True) if phrase and not place]
     source = source or gaps.fill("source", phrases[0], _PLACES)
     destination = destination or _destination(gaps, phrases[1], source)
     if inline := next((place for place in (source, destination) if place.startswith(":")), None):
         raise HearthError(request.say("ask.inline_remote", backend=inline.split(",")[0].split(":")[1]))
     if source.rstrip("/") == destination.rstrip("/"):
         raise HearthError(request.say("ask.same_place", place=source))
-    for phrase in filter(None, phrases):
+    for phrase in used:
         rest = rest.without(at, at + len(phrase.words)) if (at := rest.words.find(phrase.words)) >= 0 else rest
+    rest = rest.drop(r"\b(?:the|my|our) (?:[a-z]+ ){1,2}(?=(?:at|in|on|under|from) [ⓅⓇ])")  # "the photos in /a"
     timing = timing_of(request.about(rest.drop("[ⓅⓇ]")), machine_hours=True)
     if not timing.trigger and not timing.says_now:
         raise Unclear("time", request.say("ask.backup_time"))

@@ -37,9 +37,9 @@ _DISK_WORDS = (
 )
 _FREE = r"(?:%|percent)(?: of \w+)?(?: space| is)* (?:free|left|remaining|available)|(?:free|left|remaining|available|space).* (?:below|under|less than|(?:drops|falls) to)\b|[剩用闲间].{0,4}(?:不[足到]|[少低小]于)|只?剩下?\d"
 _LOG = r"\b(?:logs?|logfile|journal|syslog)\b|日志"
-_WORD = r"(?:[ⓆⒸ]|(?!(?:the|an?|any|it|in|me|and|or|to|for|that|if|when|lines?|words?|every|there|new|something|anything|up|logs?|is|has|you|with)\b)[a-z\d][\w.=-]*(?<!\.))"
+_WORD = r"(?:[ⓆⒸ]|(?!(?:the|an?|any|it|in|me|and|or|to|for|that|if|when|lines?|words?|every|there|new|something|anything|up|logs?|is|has|you|with|each|hourly|daily|once|at|please)\b)[a-z\d][\w.=-]*(?<!\.))"
 _WORDS = rf"(?P<words>{_WORD}(?: {_WORD}){{0,3}}?(?:(?:,? or |, ?|/|或者?|、|和){_WORD})*)"
-_ENDS = r"(?= ?(?:$|[¦,.;ⓅⓇ]|\b(?:and|in|then|shows?|appears?|turns|pops|comes|occurs?|is|are|lines?|messages?|entries|anywhere|again)\b))"
+_ENDS = r"(?= ?(?:$|[¦,.;ⓅⓇ]|\b(?:and|in|then|shows?|appears?|turns|pops|comes|occurs?|is|are|lines?|messages?|entries|anywhere|again|every|each|hourly|daily|once|at|please)\b))"
 _PATTERNS = [
     r"(?P<words>[ⓆⒸ](?:(?:,? (?:or|and) |, ?|或者?|、|和)[ⓆⒸ])*)",
     rf"\b(?:words?|keywords?|string|text|phrase|pattern|term):? {_WORDS}{_ENDS}",
@@ -81,6 +81,7 @@ _TRANSLATED = {"报错": "error", "出错": "error", "错误": "error"}
 def read(request: Request, knowledge: Knowledge) -> Save | None:
     sentence = without_delivery(request.sentence.trim(), knowledge)
     cue = sentence.find(f"{_KEEP_WATCH}|{_LOOK}|{TELL_ME}")
+    cue = cue or sentence.find(r"^\w+(?: \w+){0,3}(?= (?:if|when|whenever)\b.*[ⓅⓊ].*(?:%|percent|\bdown\b|\bfull\b))")
     if not cue or not (kind := _kind(sentence)):
         return None
     is_conditional = sentence.slice(0, cue.start()).find(f"{_IF}|[ⓅⓊ]") and sentence.find(TELL_ME)
@@ -167,7 +168,8 @@ def _kind(sentence: Sentence) -> str | None:
     )
     has_source = sentence.find("[ⓅⓇ]") or is_container
     if is_watch and (
-        sentence.find(_LOG) or (has_source and (has_path or sentence.find("[ⓆⒸ].*[ⓆⒸ]|Ⓡ")) and pattern_in(sentence))
+        sentence.find(_LOG)
+        or (has_source and (has_path or sentence.find("[ⓆⒸ].*[ⓆⒸ]|Ⓡ")) and pattern_in(mood.without_times(sentence)))
     ):
         return "log_watch"
     if is_container and not sentence.find(_LOG):

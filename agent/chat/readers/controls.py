@@ -22,7 +22,7 @@ from agent.language.times.hours import TimeError
 from agent.language.times.phrases import clauses, find_duration, find_phrases, without_phrases
 from agent.language.times.when import When
 
-_UNDO = (
+UNDO = (
     r"^(?:(?:no|oops|sorry),? )*(?:undo|revert|roll ?back|take (?:that|it) back|(?:change|put|switch) (?:it|that) back|scratch that)"
     r"(?: (?:that|it|this|the|my|last|previous|change|edit|one|action|step|what i just (?:did|said)))*$"
     r"|^(?:不对,?|算了,?)?(?:撤[销回消]|还原|回滚|改回[去来]|恢复(?=原|刚))(?:一下|原[样状]|刚[才刚]的?|上一?[步次个]的?|那个|这个|操作|修改|改动|更改)*$"
@@ -58,8 +58,8 @@ Patch = dict[str, Any]
 
 def read(request: Request, knowledge: Knowledge) -> Step | None:
     sentence = request.sentence.trim()
-    if sentence.find(_UNDO):
-        return Undo()
+    if sentence.find(UNDO):
+        return Undo(memory_id=request.just_remembered)
     verb, rest = _verb(sentence)
     if verb is None:
         return _as_end_date(request, knowledge) or _as_run_now(request, knowledge)

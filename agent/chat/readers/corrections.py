@@ -254,6 +254,11 @@ def _action_patch(change: Change, task: Task, request: Request) -> dict[str, Any
         fields["exclude"] = list(dict.fromkeys([*action.exclude, *fields["exclude"]]))
     if "pattern" in fields:
         fields["regex"] = False
+    is_named_for_source = isinstance(action, Backup) and task.name == backups.name_for(
+        action.source, replace(request, language=task.language)
+    )
+    if "source" in fields and is_named_for_source:
+        return {"action": fields, "name": backups.name_for(fields["source"], replace(request, language=task.language))}
     return {"action": fields} if fields else {}
 
 

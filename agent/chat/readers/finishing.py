@@ -12,7 +12,7 @@ from agent.language.sentence import HAN, Sentence
 TELL_ME = (
     r"\b(?:(?:tell|alert|notify|warn|ping|message|text|e-?mail|mail|remind|inform|page|buzz) (?:me|us)|let (?:me|us) know"
     r"|(?:send|give|shoot|drop) (?:me|us) an? (?:\w+ )?(?:e-?mail|mail|alert|notification|message|warning|note|heads[ -]up|shout|ping)"
-    r"|(?:send|raise) an? (?:e-?mail|alert|notification|warning)|(?:want|like|need) to (?:know|be (?:told|alerted|notified|warned))|(?:alert|notify|warn)(?= (?:if|when|on)\b))\b"
+    r"|(?:send|raise) an? (?:e-?mail|alert|notification|warning)|(?:want|like|need) to (?:know|be (?:told|alerted|notified|warned))|(?:alert|notify|warn|shout|holler|yell|complain|speak up|say so|flag it)(?= (?:if|when|whenever|on|at)\b))\b"
     r"|(?:通知|告诉|提醒|警告|告知|提示|叫|喊)我们?(?:一[下声])?|[跟和给]我说(?:一[下声])?|(?:给我)?发(?:一?[个封条])?(?:邮件|消息|通知|警报|告警|提醒)(?:给我)?|报警|告警|(?<=就)(?:通知|提醒)"
 )
 _BY_MAIL = r"\b(?:e-?mail|mail) (?:me|us|it to me)\b|\b(?:by|via|through|over|an?) e-?mail\b|\bto my (?:e-?mail|inbox)\b|[发用]送?(?:一?[个封])?(?:电子)?邮件|(?:通过)?邮件(?=通知|提醒|告诉|发)|发?到我的?邮箱"

@@ -69,11 +69,9 @@ def read_prompt(request: Request, knowledge: Knowledge) -> Save | None:
     if not is_timed:  # "write a weekly meal plan"
         return None
     save = prompt_of(request, knowledge)
-    return save.model_copy(
-        update={
-            "confirm": save.confirm or not cue or not sentence.find("[ⓅⓊⒸ]|summar|digest|brief|总结|摘要|汇总|简报")
-        }
-    )
+    # "Write the report every Friday" may be the user's own errand, and "give me" leaves no such doubt.
+    is_sure = rest.find(_GIVE) or sentence.find("[ⓅⓊⒸ]|summar|digest|brief|总结|摘要|汇总|简报|给我|\\bme\\b")
+    return save.model_copy(update={"confirm": save.confirm or not is_sure})
 
 
 def prompt_of(request: Request, knowledge: Knowledge) -> Save:

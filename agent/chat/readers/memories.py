@@ -98,6 +98,8 @@ def _forget(words: Sentence, request: Request, knowledge: Knowledge) -> Step:
     if terms(topic):
         memories = _about(topic, memories)
     elif not is_all:
+        if request.just_remembered in (memory.id for memory in memories):
+            return Forget(memory_ids=[request.just_remembered or 0])
         if mood.is_no(request.sentence):
             return Tell(text=request.say("receipt.offer_declined"), intent="chat")
         memories = memories[:1]  # "forget what I just said"

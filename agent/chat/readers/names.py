@@ -16,6 +16,7 @@ _DEFINITION = (
     r"|都?(?:就是|指的是|是指|是|对应|[存放保]*在|位于)(?:rclone的?)?)(?P<value>[ⓅⓇⓊ])(?:目录|文件夹)?[里下中]?面?$"
 )
 _TRIMMINGS = r"\b(?:all|folder|directory|dir|drive|disk|path|location|url|address|site)\b|目录|文件夹|路径|地址|所有|全部|[里上中]面?$"
+_A_NAME = r"^(?:(?:the|my|our) \w+(?: \w+)?|nas|[^不没什哪 -~]{2,6})$"
 _NOT_A_NAME = r"^(?:it|this|that|them|there|here|everything|something|stuff|files?|data|它|这个?|那个?|东西|文件|数据)$"
 
 
@@ -65,20 +66,29 @@ class Gaps:
         phrase = phrase if phrase and _key(phrase) and not phrase.find(_NOT_A_NAME) else None
         if value := self.look_up(phrase, kinds):
             return value
-        if answer := self.request.answer(slot):
-            given = [value.text for value in answer.values("ⓅⓇⓊ") if value.kind in kinds]
-            if answer.find("^Ⓟ [^ⓅⓇ]+$") and not answer.find(r"\b(?:please|thanks|is|it|and|for)\b"):
-                given = [answer.text]  # a path with spaces, and nothing else
-            if len(given) == 1:
-                self.learned |= {phrase.text: given[0]} if phrase else {}
-                return given[0]
-            if value := self.look_up(answer.trim(leading=r"(?:to|use|in)\b|备份到|到|用"), kinds):
+        for answer in self.request.answers_to(slot):
+            answer = answer.trim(leading=r"(?:to|use|in|it's|it is)\b|备份到|到|用|是")
+            if value := _value_in(answer, kinds):
+                self.learned |= {phrase.text: value} if phrase else {}
                 return value
+            if value := self.look_up(answer, kinds):
+                return value
+            if not phrase and answer.find(_A_NAME):
+                phrase = answer  # "the NAS", which must be asked about in its turn
         key = f"ask.{slot}_named" if phrase else f"ask.{slot}"
         raise Unclear(slot, self.request.say(key, phrase=phrase.text if phrase else ""))
 
     def noted_in(self, save: Save) -> Save:
         return save.model_copy(update={"remarks": [*self.remarks, *save.remarks], "names": self.learned})
+
+
+def _value_in(answer: Sentence, kinds: tuple[str, ...]) -> str | None:
+    if answer.find("^Ⓟ [^ⓅⓇ]+$") and not answer.find(r"\b(?:please|thanks|is|it|and|for)\b"):
+        return answer.text  # a path with spaces, and nothing else
+    if answer.find(r"^[a-z][\w-]*:$") and "remote" in kinds:
+        return answer.text
+    given = [value.text for value in answer.values("ⓅⓇⓊ") if value.kind in kinds]
+    return given[0] if len(given) == 1 else None
 
 
 def _key(phrase: Sentence) -> list[str]:

@@ -31,7 +31,7 @@ _KINDS: dict[str, tuple[str, ...]] = {
     r"\bcontainer\b|容器": ("container_check",),
     r"\bback(?:ing|ed|s)?[ -]?ups?\b|\bsync(?:ing|s)?\b|备份|同步": ("backup",),
     r"\b(?:check(?:s|ing)?|monitor(?:s|ing)?|watch(?:es|ers?|ing)?|probes?)\b|检查|监[控视测]|巡检": _CHECKS,
-    r"\b(?:remind(?:ers?|ing)?|alarms?|timers?|wake[ -]?up(?: calls?)?|events?|calendar)\b|提醒|闹[钟铃]|[计定]时器|倒计时|日程": (
+    r"\b(?:remind(?:ers?|ing)?|alarms?|timers?|wake[ -]?up(?: calls?)?|wak(?:e|ing) me(?: up)?|events?|calendar)\b|提醒|叫我|闹[钟铃]|[计定]时器|倒计时|日程": (
         "notify",
     ),
     r"\b(?:digests?|summary|summaries|briefings?)\b|摘要|简报|总结": ("prompt",),

@@ -136,6 +136,7 @@ def _schedule(request: Request, knowledge: Knowledge, receipts: Receipts) -> Ste
             else None
         )
         line = receipts.line(task)
+        line = line if task.name or line.startswith(task.id) else line[0].upper() + line[1:]
         return Tell(
             text=receipts.join(request.say("answer.one_task", task=line), receipts.next_run(task), soon), about=about
         )

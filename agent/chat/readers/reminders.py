@@ -154,8 +154,7 @@ def _is_reminder(kind: Kind, cue: str, when: When, parts: _Parts, request: Reque
             and (
                 is_timed
                 or not (parts.label or after.drop(r"\bset\b"))
-                or cue.startswith("remind")
-                and bool(parts.after.find("^:"))
+                or (cue.startswith("remind") and bool(parts.after.find("^:")))
             )
         )
     if kind == "appointment":

@@ -15,7 +15,9 @@ _NEARBY_HOURS = 3
 def words_of(trigger: Trigger) -> list[When]:
     """A saved schedule as if it had just been said. One that has no plain words gives nothing to build on."""
     phrases = find_phrases(Sentence.of(describe_trigger(trigger, "en")))
-    return clauses(phrases) if trigger.type not in ("state", "manual") else [When()]
+    if trigger.type in ("state", "manual"):
+        return [When()]
+    return [replace(when, clocks=tuple(replace(c, style="exact") for c in when.clocks)) for when in clauses(phrases)]
 
 
 def amend(old: list[When], new: list[When]) -> list[When]:
@@ -82,7 +84,7 @@ def _clocks(old: When, change: When) -> tuple[Clock, ...]:
     if not change.parts:
         return old.clocks
     # "In the evening" settles "at 7", but it asks for a new time of a task that runs at 07:00.
-    return tuple(replace(clock, part=change.parts[0]) for clock in old.clocks if clock.style != "exact")
+    return tuple(replace(clock, part=change.parts[0]) for clock in old.clocks if clock.is_open or clock.part)
 
 
 def _placed(clock: Clock, old: When) -> Clock:

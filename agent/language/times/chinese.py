@@ -104,7 +104,7 @@ WORDS = [
     *(Word(pattern, When(parts=(part,))) for pattern, part in _PARTS.items()),
     Word(rf"(?P<part>[早晚])(?={_N}[点时:])", _short_part),
     Word(rf"(?:午夜|半夜)(?!{_N})", When(parts=("night",)) + clock(0, style="midnight")),
-    Word(rf"这个?(?=[上中下]午|晚上|早上)", When(days_ahead=0)),
+    Word(r"这个?(?=[上中下]午|晚上|早上)", When(days_ahead=0)),
     Word(rf"([今明昨])儿?{_SHORT_PART}", lambda m: _short_part(m) + When(days_ahead=_AHEAD[m[1]])),
     Word(rf"每个?{_SHORT_PART}", lambda m: _short_part(m) + When(repeats=True)),
     # From now
@@ -180,6 +180,6 @@ MARKERS = [
     Marker("除外|[以之]外|不用|不要|不算", "without", closes=True),
 ]
 
-JOINERS = "[的在于和及与跟都也各再]|以及|还有|左右|之间|期间|大约|大概|[一1]次"
+JOINERS = "[的在于和及与跟都也各再]|以及|还有|[那当]天|左右|之间|期间|大约|大概|[一1]次"
 LEADERS = "[在于]|大约|大概|约(?=[早晚上下\\d])|每到"
-TRAILERS = "左右|前后|的时候|之间|期间|准时|整(?![理个])|时(?![间候])|(?<=[点分半0-9])钟|[一1]次|都|各"
+TRAILERS = "左右|前后|的时候|之间|期间|准时|整(?![理个])|时(?![间候])|(?<=[点分半0-9])钟|[一1]次|都要?|各"

@@ -108,7 +108,11 @@ def _is_guessed(when: When, now: datetime) -> bool:
         or (clock.part == "night" and 0 < clock.hour < 6 and when.weekdays)
         for clock in when.clocks
     )
-    return (when.guessed and not when.nth) or days.is_next_in_doubt(when, now.date()) or (names_day and is_edge)
+    return (
+        (when.guessed and not when.nth and not (when.every == (1, "week") and when.weekdays))
+        or days.is_next_in_doubt(when, now.date())
+        or (names_day and is_edge)
+    )
 
 
 def _at(day: date, at: time, now: datetime) -> datetime:

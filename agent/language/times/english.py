@@ -135,7 +135,7 @@ WORDS = [
     # Times of day
     Word(rf"{_AT}?{_TIME}(?: o'? ?clock)? ?\.?{_MERIDIEM}", _time),
     Word(rf"\b(?P<hour>1[0-2]|0?[1-9])(?P<minute>[0-5]\d) ?{_MERIDIEM}", _time),
-    Word(r"(?<![\d:])(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?![\d:])(?: ?h(?:rs)?\b)?", _time),
+    Word(r"(?<![\d:])(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?!:?\d)(?: ?h(?:rs)?\b)?", _time),
     Word(r"(?<![\d:])(?:1[3-9]|[2-9]\d) ?[ap]m\b", When(unclear=True)),
     Word(r"\bat (?P<hour>[01]\d|2[0-3])(?P<minute>[0-5]\d)\b(?: ?h(?:ou)?rs)?" + _ENDS, _time),
     Word(rf"(?P<hour>{_HOUR}) ?o'? ?clock", _time),
@@ -271,7 +271,7 @@ WORDS = [
     Word(rf"{_EVERY}\b", When(repeats=True), weak=True),
     Word(rf"{_EVERY} ({WEEKDAY})s?\b|({_FULL_WEEKDAY})s\b", lambda m: When(weekdays=_weekdays(m[0]), repeats=True)),
     Word(
-        rf"(?:\bfrom )?({WEEKDAY})s?(?: (?:to|through|thru|till|until) | ?- ?)({WEEKDAY})s?\b",
+        rf"(?:\bfrom |{_EVERY} )?({WEEKDAY})s?(?: (?:to|through|thru|till|until) | ?- ?)({WEEKDAY})s?\b",
         lambda m: When(weekdays=weekday_range(words.weekday(m[1]), words.weekday(m[2])), repeats=True),
     ),
     Word(rf"{_WORKING_DAY}s?\b|\bduring the (?:work ?)?week\b", When(weekdays=WORKING_DAYS, repeats=True)),
