@@ -79,7 +79,7 @@ def _answer(hearth: Hearth, caller: Caller, body: TurnRequest, sampling: Samplin
         if body.model == "hearth-plain":
             answer = hearth.assistant.plain(messages, listener, **sampling.model_dump())
             return Done(answer.text, answer.finish_reason, answer.usage, trace_id)
-        reply = hearth.chat.reply(messages, caller, listener)
+        reply = hearth.chat.reply(messages, caller, listener, max_tokens=sampling.max_tokens)
         return Done(
             reply.text, reply.finish_reason, reply.usage, trace_id, reply.awaiting_confirmation, list(reply.memories)
         )

@@ -13,7 +13,7 @@ from agent.tasks.edits import parse
 from scripts.benchmarks.daemon import Daemon, SetClock, eventually
 from scripts.benchmarks.figure import Figure, Options, timed
 
-_RUNS_EACH, _PUNCTUAL_TASKS = 100, 40
+_RUNS_EACH, _REMEMBERED_RUNS, _PUNCTUAL_TASKS = 100, 5, 40
 _PAGES = {"Task list": "/api/v1/tasks", "Overview page": "/", "Tasks page": "/tasks", "One task's page": "/tasks/job-7"}
 _NOISE = 1.2
 
@@ -32,7 +32,10 @@ def measure(options: Options) -> Iterator[Figure]:
 
 
 def _filled(daemon: Daemon, count: int) -> Daemon:
-    """Each task has run daily for 100 days, so the oldest tenth of the runs is due to be rolled up."""
+    """Each task has run daily for 100 days, so the oldest tenth of the runs is due to be rolled up.
+
+    Only the last few runs of each go through memory, which would otherwise take most of the benchmark's time.
+    """
     clock = SetClock(datetime.now(UTC) - timedelta(days=_RUNS_EACH))
     hearth = Hearth(daemon.home, load_config(daemon.home.config), clock)
     with hearth.database.transaction():
@@ -42,7 +45,11 @@ def _filled(daemon: Daemon, count: int) -> Daemon:
             clock.time += timedelta(days=1)
             for task in tasks:
                 outcome = Outcome("succeeded", f"Copied {day} files", "copying a file\n" * 20, 0)
-                hearth.recorder.record(task, hearth.runs.enqueue(task.id, clock.time, "schedule"), outcome)
+                run = hearth.runs.enqueue(task.id, clock.time, "schedule")
+                if day < _RUNS_EACH - _REMEMBERED_RUNS:
+                    hearth.runs.finish(run.id, outcome, clock.time)
+                else:
+                    hearth.recorder.record(task, run, outcome)
     hearth.close()
     hearth.database.connection.close()
     return daemon
