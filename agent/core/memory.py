@@ -86,6 +86,8 @@ class Scope:
     task_id: str | None = None
     other_than_task: str | None = None
     period: tuple[datetime, datetime] | None = None
+    notable: bool = False
+    """Only findings, and the summaries of runs that went wrong."""
 
 
 class Trouble(BaseModel):

@@ -7,8 +7,8 @@ from agent.core import trace
 from agent.core.actions import Command, Prompt
 from agent.core.clock import Clock
 from agent.core.config import Config
-from agent.core.memory import Memory, Recalled, Scope, TaskNotes
-from agent.core.run import FAILURES, Notes, Run, Summary
+from agent.core.memory import Recalled, Scope, TaskNotes
+from agent.core.run import Notes, Run, Summary
 from agent.core.secrets import redact
 from agent.core.task import Task
 from agent.memory.habits import Habits
@@ -24,7 +24,6 @@ from agent.store.notes import NoteStore
 _RECENT = 5
 _LESSONS = 2
 _SHARED = 5
-_CONSIDERED = 50
 
 
 def trace_recalled(query: str, recalled: list[Recalled]) -> None:
@@ -33,10 +32,6 @@ def trace_recalled(query: str, recalled: list[Recalled]) -> None:
         for item in recalled
     ]
     trace.event("memory_recalled", query=query, results=results)
-
-
-def _is_worth_sharing(memory: Memory) -> bool:
-    return memory.kind == "finding" or memory.data.get("status") in FAILURES
 
 
 def _touches_the_query(item: Recalled) -> bool:
@@ -80,30 +75,26 @@ class Briefing:
         return notes_for(task, self._notes.get(task.id), self._clock.now())
 
     def _shared(self, task: Task, notes: Notes) -> list[Recalled]:
-        """News since its last run that touches on the task or has its tags, and older findings above the floor."""
+        """News since its last run that has its tags or touches on it; for a prompt, older findings above the floor."""
         if task.memory.mode == "task_only" or not isinstance(task.action, Command | Prompt):
             return []
-        scope = Scope(
-            private=False, tags=tuple(task.memory.tags), kinds=("finding", "summary"), other_than_task=task.id
-        )
+        scope = Scope(private=False, tags=tuple(task.memory.tags), notable=True, other_than_task=task.id)
         is_prompt = isinstance(task.action, Prompt)
         about = task.action.prompt if isinstance(task.action, Prompt) else task.request or ""
         query = redact(f"{task.name or ''} {about}".strip(), secrets_of(task, self._config))
+        if not query and not scope.tags:
+            return []
         now = self._clock.now()
         since = min([now - timedelta(days=1), *(summary.at for summary in notes.recent[:1])])
         fresh = replace(scope, period=(since, now + timedelta(days=1)))
-        found: list[Recalled] = []
-        if query and self._memories.newest(scope, 1):
-            vector = self._indexer.query_vector(query, wait=True) if is_prompt else None
-            found += filter(_touches_the_query, self._recall.search(query, vector, fresh, _CONSIDERED))
-            found += self._recall.relevant(query, vector, scope, _CONSIDERED)
-        if scope.tags:
-            found += (Recalled(memory, 0, {"tags": 1}) for memory in self._memories.newest(fresh, _CONSIDERED))
+        vector = self._indexer.query_vector(query, wait=True) if is_prompt and self._memories.has_any(scope) else None
+        found = [item for item in self._recall.latest(query, vector, fresh) if scope.tags or _touches_the_query(item)]
+        if is_prompt:
+            found += self._recall.relevant(query, vector, scope, _SHARED)
         unique: dict[str, Recalled] = {}
         for item in found:
-            if _is_worth_sharing(item.memory):
-                unique.setdefault(item.memory.text, item)
+            unique.setdefault(item.memory.text, item)
         shared = list(unique.values())[:_SHARED]
-        if query or shared:
+        if is_prompt or shared:
             trace_recalled(query, shared)
         return shared

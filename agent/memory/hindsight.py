@@ -87,7 +87,7 @@ class Hindsight(Facts):
         if not 1 <= k <= MAX_RESULTS:
             raise HearthError(f"k must be between 1 and {MAX_RESULTS}.")
         scope = scope or Scope(all_users=True)
-        if not query.strip() or not any(self._store.newest(replace(scope, tags=(), period=None), 1)):
+        if not query.strip() or not self._store.has_any(scope):
             return []
         find = self._recall.relevant if automatic else self._recall.search
         return find(query, self.indexer.query_vector(query, wait=wait), scope, k)
@@ -189,7 +189,7 @@ class Hindsight(Facts):
             text = clip(redact(item.memory.text, self._config.secrets), 8 * tokens + 1)
             while not fitted and estimate_tokens(text) > tokens:
                 text = clip(text, len(text) * 9 // 10)
-            if estimate_tokens(text) <= tokens:
+            if estimate_tokens(text) <= tokens and all(text != other.memory.text for other in fitted):
                 tokens -= estimate_tokens(text)
                 fitted.append(replace(item, memory=item.memory.model_copy(update={"text": text})))
         return fitted

@@ -1,5 +1,7 @@
 """What failures taught: the model's advice, and what changed before the task recovered."""
 
+from functools import lru_cache
+
 from pydantic import BaseModel, JsonValue
 
 from agent.core.clock import Clock
@@ -18,6 +20,7 @@ from agent.store.search import SearchStore
 from agent.store.terms import terms
 
 _RESEMBLANCE = 0.6
+_COMPARED = 1000
 # Every failure has these, so they say nothing about its kind.
 _BOILERPLATE = set(
     terms(
@@ -40,9 +43,10 @@ class Lesson(BaseModel):
         return self.advice, self.recovery if self.was_fixed else bool(self.recovery)
 
 
-def _telling_terms(cause: str) -> set[str]:
+@lru_cache(maxsize=2 * _COMPARED)
+def _telling_terms(cause: str) -> frozenset[str]:
     statuses = {term for term in terms(steady_part(cause)) if term.isdigit() and len(term) == 3}
-    return (set(terms(without_values(cause))) | statuses) - _BOILERPLATE
+    return frozenset({*terms(without_values(cause)), *statuses} - _BOILERPLATE)
 
 
 def resemblance(cause: str, other: str) -> float:
@@ -92,27 +96,16 @@ class Lessons:
     def resembling(self, task: Task, cause: str) -> list[Memory]:
         """Lessons from like failures, of this task or any that shares. Those that ended in a fix come first."""
         cause = redact(cause, secrets_of(task, self._config))
-        words = sorted(_telling_terms(cause))[:32]
-        ids = self._search.matching(words, Scope(kinds=("lesson",), task_id=task.id), 10)
+        causes = self._search.causes(Scope(kinds=("lesson",), task_id=task.id), _COMPARED)
         if task.memory.mode == "shared":
-            ids += self._search.matching(words, Scope(kinds=("lesson",), other_than_task=task.id, private=False), 20)
-        scores = {
-            memory.id: (resemblance(cause, str(memory.data.get("cause", memory.text))), memory)
-            for memory in self._memories.many(ids)
-        }
+            causes |= self._search.causes(Scope(kinds=("lesson",), private=False), _COMPARED)
+        scores = {memory_id: resemblance(cause, other) for memory_id, other in causes.items()}
         if same := self._memories.about(self._subject(task, cause)):
-            scores[same.id] = (1, same)
-        alike = [memory for score, memory in scores.values() if score >= _RESEMBLANCE and not memory.suspect]
-        return sorted(
-            alike,
-            key=lambda memory: (
-                memory.data.get("was_fixed") is True,
-                memory.task_id == task.id,
-                scores[memory.id][0],
-                memory.id,
-            ),
-            reverse=True,
-        )
+            scores[same.id] = 2
+        closest = sorted(scores, key=lambda each: (scores[each], each), reverse=True)[:20]
+        alike = self._memories.many(each for each in closest if scores[each] >= _RESEMBLANCE)
+        trusted = (lesson for lesson in alike if not lesson.suspect)
+        return sorted(trusted, key=lambda lesson: lesson.data.get("was_fixed") is not True)
 
     def _subject(self, task: Task, cause: str) -> str:
         return f"lesson {task.id} {digest(steady_part(cause))}"

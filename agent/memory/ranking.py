@@ -22,6 +22,7 @@ _BORROWED = {-2: 0.5, -1: 0.6, 1: 0.5, 2: 0.3}
 _BORROWED_FROM_A_QUESTION = 0.9
 _BORROWED_MEANING = {-1: 0.5, 1: 0.2}
 _OUTSIDE_DIALOGUE = 0.15
+_CLEAR_LEAD = 0.25
 _LABEL = re.compile(r"([^\W\d][\w .-]{0,63}?)(?::\s|：| \(|（)")
 _TELLS_WHEN = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|(?:last|next|this) (?:week|month|year|night|weekend)"
@@ -152,18 +153,15 @@ def _substance(candidate: Candidate) -> float:
 
 
 def _newest_value_first(ranked: list[Ranked]) -> list[Ranked]:
-    """Memories that were kept verbatim may give one subject several values. The later must not lose to the earlier."""
+    """Of two memories on one subject, the earlier wins only if it is clearly the better match."""
     newest: dict[str, Ranked] = {}
     result = []
     for item in sorted(
-        ranked, key=lambda item: (item.signals["time"], item.candidate.at, item.candidate.id), reverse=True
+        ranked, key=lambda it: (it.signals["time"], it.candidate.last_seen, it.candidate.id), reverse=True
     ):
         later = newest.setdefault(item.candidate.subject, item) if item.candidate.subject else item
-        if (
-            later is not item
-            and (lead := item.score - later.score) >= 0
-            and item.signals["keywords"] <= later.signals["keywords"]
-        ):
+        lead = item.score - later.score
+        if later is not item and 0 <= lead < _CLEAR_LEAD and item.coverage <= later.coverage:
             item = replace(item, signals=item.signals | {"superseded": -lead - 0.01}, score=later.score - 0.01)
         result.append(item)
     return result

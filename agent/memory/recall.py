@@ -20,6 +20,7 @@ _RESCORED_FOR_EACH = 3
 _GIVEN_NEIGHBOURS = 15
 _POSTINGS = 2000  # BM25 costs time for each, and the commonest terms tell least
 _TOO_FEW = 5
+_LATEST = 50
 _NEAR_THE_BEST = 0.7
 _USE_NOTED_EVERY = timedelta(hours=12)  # spares most searches a write
 
@@ -65,6 +66,14 @@ class Recall:
                 break
         found.sort(key=lambda item: item.score, reverse=True)
         return self._deliver([item for item in found if _is_near(item, found[0])][:k], query)
+
+    def latest(self, text: str, vector: bytes | None, scope: Scope) -> list[Recalled]:
+        """The newest memories in the scope, in order of their match. The cost does not grow with the store."""
+        if not (ids := set(self._index.latest(scope, _LATEST))):
+            return []
+        ranking = Ranking(query := self._read(text))
+        ranking.add(self._index.candidates(ids, scope), self._likeness(vector, ids))
+        return self._deliver(ranking.best_first(), query)
 
     def _read(self, text: str) -> Query:
         return read_query(text, self._clock.now().astimezone(self._config.zone), self._index)

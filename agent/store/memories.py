@@ -23,7 +23,7 @@ def _memory(row: Row) -> Memory:
     times = {name: moment(row[name]) for name in ("at", "last_seen", "used_at")}
     flags = {name: bool(row[name]) for name in ("private", "pinned", "suspect")}
     decoded = {name: json.loads(row[name]) for name in ("tags", "data")}
-    del row["embed_by"], row["compared"]
+    del row["embed_by"], row["compared"], row["notable"]
     return Memory.model_validate(row | times | flags | decoded)
 
 
@@ -159,6 +159,10 @@ class MemoryStore:
             bindings | {"limit": limit, "offset": offset},
         )
         return self.many(ids)
+
+    def has_any(self, scope: Scope) -> bool:
+        where, bindings = conditions(scope)
+        return bool(self.database.value(f"SELECT 1 FROM memories m WHERE {where} LIMIT 1", bindings))
 
     def about(self, subject: str, user: str | None = None) -> Memory | None:
         row = self.database.row(

@@ -19,6 +19,7 @@ def conditions(scope: Scope, *, row_by_row: bool = False) -> tuple[str, dict[str
         # The unary plus keeps SQLite on the narrower index of the task.
         f"{'+' if scope.task_id else ''}m.kind IN (SELECT value FROM json_each(:kinds))": scope.kinds,
         "+m.pool IN (SELECT value FROM json_each(:pools))": scope.pools != POOLS,
+        "m.notable": scope.notable,
         "m.task_id = :task_id": scope.task_id,
         "m.task_id IS NOT :other_than_task": scope.other_than_task,
         "m.last_seen >= :start AND m.at < :end": scope.period,

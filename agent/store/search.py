@@ -17,6 +17,7 @@ class Candidate:
     thread: str
     """The same for memories of one source, user, task and set of tags."""
     subject: str | None
+    """The same for memories of which the latest is the one to believe: values of one fact, or a task's failures."""
     suspect: bool
     at: float
     last_seen: float
@@ -56,6 +57,16 @@ class SearchStore:
             f"SELECT id FROM memories m WHERE {where} ORDER BY last_seen DESC LIMIT :limit", bindings | {"limit": limit}
         )
 
+    def causes(self, scope: Scope, limit: int) -> dict[int, str]:
+        """The failure that each of the latest lessons is about."""
+        where, bindings = conditions(scope)
+        rows = self._database.rows(
+            f"""SELECT id, coalesce(data ->> 'cause', text) AS cause FROM memories m WHERE {where}
+                ORDER BY last_seen DESC LIMIT :limit""",
+            bindings | {"limit": limit},
+        )
+        return {row["id"]: row["cause"] for row in rows}
+
     def containing(self, text: str, scope: Scope, limit: int) -> list[int]:
         """A plain scan, for a query that has no words: an emoji, "->", or "to be"."""
         where, bindings = conditions(scope)
@@ -68,7 +79,8 @@ class SearchStore:
         """Those of `ids` that lie in the scope."""
         where, bindings = conditions(scope, row_by_row=True)
         rows = self._database.rows(
-            f"""SELECT m.id, text, terms, concat_ws(' ', source, user, task_id, tags) AS thread, subject,
+            f"""SELECT m.id, text, terms, concat_ws(' ', source, user, task_id, tags) AS thread,
+                       iif(kind IN ('summary', 'lesson'), task_id || (notable OR kind = 'lesson'), subject) AS subject,
                        suspect IS 1 AS suspect, at, last_seen
                 FROM json_each(:ids) AS wanted CROSS JOIN memories m ON m.id = wanted.value
                      CROSS JOIN memory_terms ON memory_terms.rowid = m.id

@@ -92,7 +92,7 @@ class VectorStore:
             return []
         where, bindings = conditions(scope)
         # Only these two forms of filter apply before the top k.
-        if scope.tags or scope.kinds or scope.task_id or scope.period:
+        if scope.tags or scope.kinds or scope.task_id or scope.period or scope.notable:
             within = f"AND rowid IN (SELECT id FROM memories m WHERE {where})"
         else:
             within = "" if scope.all_users else "AND user IN ('', coalesce(:user, ''))"

@@ -141,3 +141,12 @@ def test_a_forgotten_summary_is_not_written_again(hearth, model):
     hearth.hindsight.forget(of_kind(hearth, "summary")[0].id)
     drain(hearth)
     assert (model.requests, hearth.hindsight.browse()) == ([], [])
+
+
+def test_the_latest_failure_answers_unless_an_earlier_one_is_named(hearth, embedder):
+    task = add(hearth, action=DUMP, name="database dump")
+    for outcome in (failed("refused"), ok(), failed("no space left on the device that holds /srv"), ok()):
+        hearth.clock.advance(minutes=5)
+        play(hearth, task, outcome)
+    assert "no space" in texts(hearth.hindsight.for_prompt("why did the database dump fail?", "owner"))[0]
+    assert "refused" in texts(hearth.hindsight.for_prompt("when was the database dump refused?", "owner"))[0]

@@ -20,8 +20,12 @@ CREATE TABLE memories (
     tags      TEXT NOT NULL,
     text      TEXT NOT NULL,
     data      TEXT NOT NULL,
-    evidence  TEXT
+    evidence  TEXT,
+    notable   INTEGER GENERATED ALWAYS AS (
+        kind = 'finding' OR (kind = 'summary' AND data ->> 'status' IN ('failed', 'timed_out', 'interrupted'))
+    ) STORED
 ) STRICT;
+CREATE INDEX memories_notable ON memories (last_seen) WHERE notable;
 CREATE INDEX memories_of_task ON memories (task_id, kind) WHERE task_id IS NOT NULL;
 CREATE INDEX memories_of_kind ON memories (kind, last_seen);
 CREATE INDEX memories_by_subject ON memories (subject) WHERE subject IS NOT NULL;
