@@ -55,6 +55,9 @@ ERRAND = re.compile(
 OWN_DEEDS = _any_of(
     # I've set it up.
     rf"(?:\b(?:i|we|hearth,?)(?:'ve| have| has| had| did)?|^have) {_ASIDE}(?P<verb>{_DONE})\b",
+    # I've popped that on your calendar: any verb but one of seeing or saying.
+    rf"\bi(?:'ve| have)? {_ASIDE}(?!notic|check|search|look|review|receiv|list|explain|mention|enjoy|miss|need|us)"
+    rf"(?P<verb>\w+ed|wrote|written|built)\b(?=.*\b(?:your|for you|{_THING})\b)",
     # I'll remind you.
     rf"(?:\b(?:i|we|hearth)(?:'ll| will| shall|(?:'m| am|'re| are) (?:going|about) to)|\blet me) {_ASIDE}"
     rf"(?:be )?(?:proceed (?:to|with) )?(?P<verb>{_DO})(?:e|\w?ing)?\b",

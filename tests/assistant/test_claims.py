@@ -35,6 +35,7 @@ Scheduled a backup for tonight.
 Turning off the desk lamp.
 I'll keep an eye on it.
 I'll remember that.
+I've popped that on your calendar.
 I've set it, anything else?
 If you like I'll remind you tomorrow.
 The files were deleted successfully.
