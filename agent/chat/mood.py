@@ -13,7 +13,7 @@ _GREETING = (
 )
 _CALLED_BY_NAME = r"^(?!no\b)[a-z]+(?=, (?:please|can you|could you|set|remind|wake|alert)\b)"
 _ASKING_NICELY = (
-    r"(?:can|could|would|will) (?:you|u)(?: please| kindly| also| just| possibly)*(?: mind)?\b|(?:can|could|may) i (?:please )?(?:get|have)\b|(?:would it be|is it) possible (?:for you )to\b|would it be possible to\b|(?:are you able|any chance you (?:can|could))(?: to)?\b"
+    r"(?:can|could|would|will) (?:you|u)(?: please| kindly| also| just| possibly)*(?: mind)?\b|(?:can|could|may) i (?:please )?(?:get|have)\b|(?:would it be|is it) possible (?:for you )to\b|would it be possible to\b|(?:do you )?mind(?= \w+ing\b)|how about(?= (?:you|\w+ing)\b)|i'd (?:love|like|appreciate) it if you(?: could| would)?|(?:are you able|any chance you (?:can|could))(?: to)?\b"
     r"|你?(?:能不能|可不可以|能否|能|可以)(?=.*(?:帮|给我|替我|提醒我|叫我|设|定|取消|暂停|备份|把))"
 )
 _POLITE = (
@@ -37,7 +37,7 @@ _QUESTION = (
     rf"|(?:is|are|was|were|am|does|did|has|will|would|should|shall|can|could)(?:n't)?\b|(?:do|have|had|don't) (?:i|you|we|they|any)\b)"
     r"|^(?:tell|remind|show) me (?:again )?(?:what|which|who|why|how|where|whether)\b|^i (?:wonder|was wondering)\b"
     r"|\bi(?:'d| would)? (?:like|want|need) to know (?:what|which|why|how|where|whether|when)\b|^explain\b"
-    r"|[吗呢么][?.!]*$|什么|怎[么样]|如何|为啥|为何|哪|多少|多久|几[个点次条号]|啥|是不是|请问|[了过]没有?[?.]*$|要不要|该不该|能不能"
+    r"|[吗呢么][?.!]*$|什么|怎[么样]|如何|为啥|为何|哪|多少|多久|几[个点次条号]|啥|是不是|请问|[了过]没有?[?.]*$|要不要|该不该|会不会|能不能"
 )
 _REMINDER_TEXT = (
     r"(?<=提醒我)(?![的了过什啥哪吗几]).+|(?<=叫我)(?![的了过什做干吗]).+|(?<=remind me )(?:to|that|about) .+"

@@ -75,10 +75,7 @@ def _sentences(step: Step, specs: list[TaskSpec], receipts: Receipts, knowledge:
         case Edit():
             changes = [receipts.change(knowledge.tasks.get(spec.id or ""), spec, proposed=True) for spec in specs[:10]]
             rest = [receipts.say("answer.more", count=len(specs) - 10)] if len(specs) > 10 else []
-            return [
-                receipts.say("receipt.would_change", count=len(specs), changes="\n".join(changes + rest)),
-                *step.remarks,
-            ]
+            return ["\n".join(changes + rest), *step.remarks]
         case Start():
             return [receipts.say("receipt.would_run", action=receipts.action(spec)) for spec in specs]
         case Remember():

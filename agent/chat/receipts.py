@@ -1,6 +1,6 @@
 """Tasks and their changes as sentences that read well aloud. Every value comes from the task itself."""
 
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from agent.chat.knowledge import Knowledge
@@ -16,6 +16,7 @@ from agent.language.describe import describe_action, describe_date, describe_mom
 from agent.language.wording import phrases, say
 
 _OUTPUT_LINES = 15
+_MOST_DATES = 12
 
 
 class Receipts:
@@ -43,6 +44,9 @@ class Receipts:
     def schedule(self, task: TaskSpec) -> str:
         if isinstance(task.trigger, Once):
             return self.say("receipt.on", moment=self.moment(task.trigger.at, task))
+        if self._is_a_few_dates(task):
+            runs = next_runs(task.model_copy(update={"status": "active"}), self._now, _MOST_DATES)
+            return listed([self.say("receipt.on", moment=self.moment(run, task)) for run in runs], self.language)
         return describe_trigger(task.trigger, self.language, self._knowledge.devices.names())
 
     def moment(self, moment: datetime, task: TaskSpec | None = None, *, with_zone: bool = False) -> str:
@@ -57,7 +61,7 @@ class Receipts:
         schedule = self.schedule(task)
         if isinstance(task.trigger, Once):
             schedule = self.say("receipt.on", moment=self.moment(task.trigger.at, task, with_zone=True))
-        if task.until:
+        if task.until and not self._is_a_few_dates(task):
             schedule += self.say("receipt.until", moment=self.moment(task.until, task))
         if isinstance(task.action, Notify):
             return self.say("receipt.reminder_task", schedule=schedule, message=task.action.message)
@@ -127,6 +131,12 @@ class Receipts:
         shows_output = task.action.type in ("command", "prompt") and run.output.strip() not in ("", run.result)
         output = "\n".join(run.output.strip().splitlines()[-_OUTPUT_LINES:])[-2000:] if shows_output else ""
         return redact(f"{self.join(verdict, run.result)}\n{output}".strip(), self._knowledge.config.secrets)
+
+    def _is_a_few_dates(self, task: TaskSpec) -> bool:
+        """ "Tomorrow at 8am and 8pm" is kept as yearly dates that end before they could come round again."""
+        clauses = read_cron(task.trigger) if isinstance(task.trigger, Cron) else None
+        is_dated = clauses and all(clause.months for clause in clauses)
+        return bool(is_dated and task.until and timedelta() < task.until - self._now < timedelta(days=365))
 
     def _status_change(self, before: TaskSpec, after: TaskSpec) -> str | None:
         if before.status != after.status and after.status in ("cancelled", "deleted", "paused"):

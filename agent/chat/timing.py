@@ -64,6 +64,8 @@ def timing_of(request: Request, *, machine_hours: bool = False, any_hour: bool =
     phrases = find_phrases(sentence)
     rest = without_phrases(sentence, phrases)
     said = clauses(phrases)
+    if sum(bool(phrase.when.clocks) for phrase in phrases) > 1:
+        said = [When(unclear=True)]  # perhaps two requests in one sentence
     if request.trigger:
         check_nothing_left(request, sentence)
         return Timing(request.trigger, rest)

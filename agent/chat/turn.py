@@ -18,7 +18,7 @@ from agent.chat.devices import Devices
 from agent.chat.drafts import Draft, Earlier, Record, Thread
 from agent.chat.knowledge import Knowledge
 from agent.chat.previews import Plan, plan_of
-from agent.chat.readers import fallback
+from agent.chat.readers import fallback, memories
 from agent.chat.receipts import Receipts
 from agent.chat.replies import Reading, read_reply
 from agent.chat.request import Request
@@ -129,6 +129,8 @@ class Chat:
         reading = self._read(request, thread, earlier, listener)
         step = reading.step
         trace.event("understood", step=step.kind, intent=intent_of(step), confirmed=reading.is_confirmed)
+        if memories.is_told_to_forget(request.sentence):
+            self._assistant.scribe.discard(request.caller.user)  # or it could come back with the next summary
         if isinstance(step, ShowLogs):
             step = self._logs(step, reading.request)
         record = Record(intent=intent_of(step), language=reading.request.language, once_only=reading.uses_draft)

@@ -18,7 +18,7 @@ from agent.language.times.durations import DURATION
 from agent.language.times.phrases import find_phrases, without_phrases
 
 CUE = r"\bback[ -]?ups?\b|\bback(?= [^,.]{1,40}? up\b)|\bbacked[ -]up\b|\bbacking up\b|备份|备(?=[一到])"
-_COPY = r"\b(?:copy|copies|copied|sync|synced|synchroni[sz]e|rsync|mirror(?:ed)?|snapshots?|archive|replicate|upload|save)\b|同步|复制|拷贝?|镜像|上传|归档|快照|存(?=一份|到)"
+_COPY = r"\b(?:copy|copies|copied|(?<=by )(?:copy|sync|mirror)ing|sync|synced|synchroni[sz]e|rsync|mirror(?:ed)?|snapshots?|archive|replicate|upload|save)\b|同步|复制|拷贝?|镜像|上传|归档|快照|存(?=一份|到)"
 _VERSIONS = r"(?:(?:old(?:er)?|previous|past|the|all|any|daily) )*(?:versions?|copies|backups?|snapshots?|history|ones|them|it|files|anything|retention)"
 _KEEP = r"\b(?:(?:only |just )?(?:keep(?:ing)?|kept|retain(?:ing|ed)?|(?:hold|hang)(?:ing)?(?: on ?to)?|stor(?:e|ing)|sav(?:e|ing)|preserv(?:e|ing)))"
 _KEEP_ZH = "(?:旧|历史)?(?:版本|备份)?[只仅]?(?:保留|保存|留存?|保持|存)(?:期限?|时间|天数)?(?:改?[为成到]|是)?"
@@ -27,7 +27,9 @@ RETENTION = [
     rf"{_KEEP}(?: {_VERSIONS})?(?: around)?(?: (?:for|from|only|just|up to|the|last|past|latest|most recent))* {_LENGTH}(?:'?s?'? worth)?(?:'? (?:of )?{_VERSIONS})?",
     rf"\b(?:with )?(?:an? )?(?:retention|history)(?: period)?(?: of| is| to|:|=)? ?{_LENGTH}",
     rf"(?:\bwith (?:an? )?)?{_LENGTH}'?(?: of)? (?:retention|history|versions|version history)",
-    rf"\b(?:delet|remov|prun|dropp?|purg|expir|discard)(?:e|ing)? {_VERSIONS} (?:older than|after|over) {_LENGTH}(?: old)?",
+    rf"\b(?:(?:delet|remov|prun|dropp?|purg|expir|discard)(?:e|ing)?|get rid of|clear out|throw (?:away|out)) {_VERSIONS} (?:older than|after|over) {_LENGTH}(?: old)?",
+    rf"\b(?:versions|history|snapshots) for {_LENGTH}",
+    rf"{_LENGTH}'?s?'? worth(?: of {_VERSIONS})?(?: is (?:plenty|enough|fine))?",
     rf"{_KEEP_ZH}(?:最近|近|过去)?的?{_LENGTH}[以之]?内?的?(?:历史|旧)?(?:版本|备份|记录|快照|数据)?(?:就[行好够]了?|即可)?",
     rf"(?:删除|删掉|清理)?(?:超过{_LENGTH}|(?P<older>{DURATION})[以之]?前)的(?:旧)?(?:版本|备份)?(?:就|都|自动)*(?:删除|删掉|删了|清理掉?)?",
 ]
@@ -41,7 +43,7 @@ TO = r"(?:\b(?:to|into|onto|destination(?: is)?|target(?: is)?|dest)|->|=>|→|[
 FROM = r"(?:\b(?:from|of|source(?: is)?)|[从把将]|来?源(?:目录|路径)?[是为]?):? ?"
 _LABEL = r"(?:(?:the|my|our) )?(?:(?!and |back |up |then )[a-z]+ ){0,3}?(?:(?:at|in|on|under) )?|[^ⓅⓇ¦,a-z把将从份]{0,8}(?:[a-z]+[^ⓅⓇ¦,a-z]{0,3})?"
 _VOCABULARY = (
-    rf"{CUE}|{_COPY}|\b(?:up|over|across|under|inside|with|using|there|them|safe(?:ly)?|use|as|kept|stored|saved|please|versioned|local|remote|rclone|nas|usb|drive|disk|external|cloud|source|destination|target|dest|goes|go|gets|its|our|whole|entire|single|off|time)\b"
+    rf"{CUE}|{_COPY}|\b(?:up|over|across|under|inside|with|using|there|them|safe(?:ly)?|use|as|protect|by|kept|stored|saved|please|versioned|local|remote|rclone|nas|usb|drive|disk|external|cloud|source|destination|target|dest|goes|go|gets|its|our|whole|entire|single|off|time)\b"
     r"|[到至进存放上是让用]|远[程端]|硬盘|网盘|云盘|移动|本地|整个|目[标的]地?|来?源|路径|位置|资料夹|一遍"
 )
 _PLACES = ("path", "remote")
@@ -126,7 +128,7 @@ def _is_request(sentence: Sentence, start: int, cue: str) -> bool:
         r"^(?:[了过]|[^,]*(?:失败|成功|完)了$|[^,]*[ⓅⓇ][里上]?了$| (?:[^,]* )?(?:failed|worked|ran|was|were|took|seems|looks|is (?:slow|broken|important|running))\b)"
     ):
         return False
-    if cue.endswith("ed") or cue == "backed up":
+    if cue.endswith(("ed", "ed up", "ed-up")):
         return bool(before.find(r"\b(?:want|need|like|have|get|keep|should be|must be|to be|make sure|ensure)\b"))
     if not sentence.find(CUE):
         return places >= 2 or (places == 1 and any(phrase.when.recurs for phrase in find_phrases(sentence)))

@@ -71,7 +71,10 @@ def accounted(save: Save, request: Request, rest: Sentence, vocabulary: str) -> 
     doubtful += [
         request.sentence.value_at(match.start()).text
         for match in request.sentence.find_all(r"Ⓟ (\w+)")
-        if unknown.find(rf"\b{match[1]}\b")
+        if (
+            unknown.find(rf"\b{match[1]}\b")
+            or request.sentence.value_at(match.start()).text.lower().endswith(("/my", "/our", "/the"))
+        )
         and not request.sentence.value_at(match.start()).written.endswith(tuple("\"'”"))
     ]
     if doubtful:

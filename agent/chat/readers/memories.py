@@ -40,6 +40,10 @@ def is_told_to_remember(sentence: Sentence) -> bool:
     return bool(sentence.find(f"{_REMEMBER}|{_FORGET}")) and not sentence.find(r"(?:\?|[吗么呢]|什么|哪些)$")
 
 
+def is_told_to_forget(sentence: Sentence) -> bool:
+    return bool(sentence.find(_FORGET))
+
+
 def read(request: Request, knowledge: Knowledge) -> Step | None:
     sentence = request.sentence.trim()
     if cue := sentence.find(_REMEMBER) or sentence.find(_REMEMBER_AFTER):

@@ -69,6 +69,7 @@ _LATE_CONDITION = (
     r"¦,? ?(?:unless|except|but|only|until|before|after|除了|除非|但|[之以]前)|\b(?:unless|only if|only when|except (?:on|when|if|during|in))\b"
     r"|,(?:如果|要是|除非|除了).*(?:就不|不用|别)|除外|\b(?:twenty|thirty)[ -]\w+ ¦|¦,? (?:and )?(?:then|again)\b"
 )
+_SECOND_REQUEST = r"\band (?:then |again )?(?:remind me|(?:at|in) \d\S*(?: \w+)? to)\b|,[^,]*[点后][^,]*提醒我"
 _TELLS_SOMETHING = ("tell", "let", "告诉", "跟", "和")
 
 
@@ -112,6 +113,8 @@ def read(request: Request, knowledge: Knowledge) -> Save | None:
         ("i have", "i've")
     )
     save = timing.save(request, Notify(message=_message(kind, text, sentence, request)), confirm=is_unsure)
+    if phrases and (parts.after.find(r"^[¦ ,]*and\b") or text.find(_SECOND_REQUEST)):
+        save = save.doubting(request.say("ask.one_at_a_time"))
     return routed(save, request, knowledge, _without_text(request.sentence))
 
 

@@ -44,12 +44,12 @@ def _time(match: re.Match[str]) -> When:
     hour, minute = whole(match["hour"]), 30 if match["half"] else whole(match["minute"] or "0")
     minute = 15 * whole(match["quarters"]) if match["quarters"] else minute
     is_exact = match["hour"].startswith("0")
-    return clock(hour, minute, whole(match["second"] or "0"), "exact" if is_exact else "digits")
+    return clock(hour, minute, whole(match["second"] or "0"), "exact" if is_exact else "chinese")
 
 
 def _short_of_hour(match: re.Match[str]) -> When:
     minutes = 15 if match["minutes"] == "一刻" else whole(match["minutes"].removesuffix("分"))
-    return before_hour(whole(match["hour"]), minutes, "digits")
+    return before_hour(whole(match["hour"]), minutes, "chinese")
 
 
 def _weekdays(text: str) -> tuple[int, ...]:
@@ -87,7 +87,7 @@ _NTH = "(?:第[一二三四五1-5]|最后一)个?"
 
 WORDS = [
     # Times of day
-    Word("(?<![快慢多少有好这那第])一点(?![点儿些])", clock(1, style="digits"), weak=True),  # also "a little"
+    Word("(?<![快慢多少有好这那第])一点(?![点儿些])", clock(1, style="chinese"), weak=True),  # also "a little"
     Word(
         rf"(?!一点(?![钟半整零过\d一二三四五十]))(?P<hour>{_N})(?:点钟?|时(?![候间]))"
         rf"(?:(?P<half>半)钟?|过?(?P<quarters>[一三13])刻|整|过?(?!一[次下个起定])(?P<minute>{_N})(?![个号次点天])分?(?:(?P<second>{_N})秒)?)?",
@@ -95,11 +95,12 @@ WORDS = [
     ),
     Word(rf"(?P<hour>{_N})点差(?P<minutes>一刻|{_N}分?)", _short_of_hour),
     Word(rf"差(?P<minutes>一刻|{_N}分)钟?(?P<hour>{_N})点", _short_of_hour),
-    Word(r"(?<=[午上晨])(\d\d?)\.?([0-5]\d)(?![\d点时:分])", lambda m: clock(int(m[1]), int(m[2]), style="digits")),
+    Word(r"(?<=[午上晨])(\d\d?)\.?([0-5]\d)(?![\d点时:分])", lambda m: clock(int(m[1]), int(m[2]), style="chinese")),
     Word("这个?时候|这个时间|同一时间|此时", When(same_time=True), weak=True),
     Word("的?整点|按整点对齐", When(minutes_past=(0,)), weak=True),
     Word("每个?整点|每逢整点", When(every=(1, "hour"), minutes_past=(0,))),
     Word(rf"(?<=小时)的?第?({_N})分钟?", lambda m: When(minutes_past=(whole(m[1]),)), weak=True),
+    Word("一点(?=提醒|叫我|通知)", clock(1, style="chinese")),
     # Parts of the day
     *(Word(pattern, When(parts=(part,))) for pattern, part in _PARTS.items()),
     Word(rf"(?P<part>[早晚])(?={_N}[点时:])", _short_part),

@@ -16,6 +16,8 @@ from agent.language.times.hours import Hour, TimeError, readings, settle_hour, w
 from agent.language.times.when import Clock, When
 
 _DAY = 86400
+_DAYTIME_FROM = {"digits": 8, "chinese": 9}
+"""From this hour on, people who mean the evening say so: 9:30 and 十点 are in the morning."""
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,8 @@ def _narrowed(clock: Clock, when: When, now: datetime, machine_hours: bool) -> C
     if when.days_ahead == 0 and has_passed:
         return late
     on_24_hour_clock = any(other.hour > 12 and other.style != "exact" for other in when.clocks)
-    is_daytime = clock.hour >= 8 and not (is_today and has_passed and clock.hour != 12)
-    if on_24_hour_clock or (clock.style == "digits" and (is_daytime or (machine_hours and not is_today))):
+    is_daytime = clock.hour >= _DAYTIME_FROM.get(clock.style, 13) and not (is_today and has_passed and clock.hour != 12)
+    if on_24_hour_clock or is_daytime or (clock.style == "digits" and machine_hours and not is_today):
         return replace(clock, style="exact")
     return clock
 
@@ -127,6 +129,8 @@ def _is_ahead(moment: datetime, now: datetime) -> bool:
 def _one_off(clauses: Sequence[When], now: datetime) -> Schedule:
     if any(when.end or when.without or when.minutes_past for when in clauses):
         raise TimeError("unclear")
+    if any(len(when.clocks) > 1 and not when.names_day for when in clauses):
+        raise TimeError("no_day")  # today, or every day?
     moments = sorted({moment for when in clauses for moment in _moments(when, now)})
     if len(moments) == 1:
         return Schedule(Once(at=moments[0]))

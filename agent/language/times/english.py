@@ -35,7 +35,7 @@ _TIME = (
 )
 _NOT_A_COUNT = rf"(?![.:/,]?\d|[a-z]| ?(?:%|°|percent|degrees?|{words.UNIT_EN}|[kmgt]i?b\b|times\b|\w+ (?:st|street|road|rd|ave|avenue)\b))"
 _AT = r"(?:\b(?:at|around|about|circa|by)(?: around| about| exactly)? |@ ?)"
-_ENDS = r"(?= ?(?:$|[,.;!?¦-]|(?:to|and|on|in|at|this|every|each|today|tonight|tomorrow|instead|please|sharp|remind|daily|from|until|\w+days?)\b))"
+_ENDS = r"(?= ?(?:$|[,.;!?¦-]|(?:to|and|on|in|at|this|every|each|today|tonight|tomorrow|instead|please|sharp|remind|daily|from|until|(?:mon|tues|wednes|thurs|fri|satur|sun|week|every)days?)\b))"
 _MINUTES = rf"(?P<minutes>half|(?:a )?quarter|\b[1-5]?\d|{ENGLISH})(?: min(?:ute)?s?)?"
 _DAY = rf"(?P<day>{ORDINAL}|\b\d\d?\b)"
 _YEAR = r"(?:[,.]? (?P<year>20\d\d)\b(?!:| ?[ap]m))?"

@@ -9,8 +9,8 @@ from agent.language.calendar_words import Unit
 
 Part = Literal["small_hours", "morning", "midday", "afternoon", "evening", "night"]
 Role = Literal["main", "start", "end", "without"]
-Style = Literal["exact", "midnight", "digits", "spoken", "loose"]
-"""How sure the hour is: "3pm" or "15:00"; "midnight"; "3:30" or 三点; "at three"; a number that stands alone."""
+Style = Literal["exact", "midnight", "digits", "chinese", "spoken", "loose"]
+"""How sure the hour is: "3pm" or "15:00"; "midnight"; "3:30"; 三点; "at three"; a number that stands alone."""
 
 WORKING_DAYS = (0, 1, 2, 3, 4)
 WEEKEND = (5, 6)
