@@ -196,7 +196,10 @@ def export(
     if file is None or str(file) == "-":
         print(text)
         return
-    write_private(file, f"{text}\n")
+    try:
+        write_private(file, f"{text}\n")
+    except OSError as error:
+        raise HearthError(f"Can't write {file}: {error.strerror}.") from error
     count = len(exported.memories)
     print(json.dumps({"exported": count}) if as_json else f"Wrote {count} memories to {file}.")
 

@@ -166,12 +166,12 @@ class Facts:
     def _erase_from_notes(self, task_id: str, text: str) -> None:
         store = NoteStore(self._database)
         notes = store.get(task_id)
-        quoted = [
-            name
-            for name in ("last_finding", "last_result")
-            if (said := getattr(notes, name)) and " ".join(said.split())[:200] in text
-        ]
-        if quoted:
+        said = {
+            "last_finding": notes.last_finding,
+            "last_result": notes.last_result,
+            "trouble": notes.trouble and notes.trouble.cause,
+        }
+        if quoted := [name for name, words in said.items() if words and " ".join(words.split())[:200] in text]:
             store.save(task_id, notes.model_copy(update=dict.fromkeys(quoted)))
 
     def _rewrite(self, memory: Memory, new: Version) -> Memory:

@@ -24,6 +24,8 @@ from agent.core.memory import Memory, Recalled, Scope
 from agent.core.secrets import redact
 from agent.llm.factory import open_embedder
 from agent.llm.prompts import prompt_text
+from agent.memory.claims import digest, normal
+from agent.memory.facts import checked_draft
 from agent.memory.hindsight import Hindsight
 from agent.memory.summaries import clip
 from agent.store.database import Database
@@ -123,8 +125,11 @@ class HindsightMemory:
             return {**given, "memories": lines}
 
         def keep(given: Any, run: Run) -> None:
-            exchange = f"User: {clip(_question(given, input_key), 4000)}\nAssistant: {clip(_answer(run.outputs), 4000)}"
-            self._hindsight.retain(redact(exchange, self._secrets), tags=self._tags, user=self._user, source=_SOURCE)
+            question, answer = clip(_question(given, input_key), 4000), clip(_answer(run.outputs), 4000)
+            text = redact(f"User: {question}\nAssistant: {answer}", self._secrets)
+            # Asked again, a question replaces its earlier exchange, so that old answers don't crowd out the facts.
+            fields = {"subject": f"exchange {digest(normal(question))}", "tags": self._tags, "user": self._user}
+            self._hindsight.state(checked_draft(text=text, at=SystemClock().now(), source=_SOURCE, **fields))
 
         def call(given: Any) -> Runnable[Any, Output]:
             chain = RunnableLambda(add_memories) | runnable

@@ -86,7 +86,7 @@ class Hindsight(Facts):
         """Recall within any scope; by default, everyone's memories."""
         if not 1 <= k <= MAX_RESULTS:
             raise HearthError(f"k must be between 1 and {MAX_RESULTS}.")
-        scope = scope or Scope(all_users=True)
+        scope, query = scope or Scope(all_users=True), query.encode(errors="replace").decode()
         if not query.strip() or not self._store.has_any(scope):
             return []
         find = self._recall.relevant if automatic else self._recall.search

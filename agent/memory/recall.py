@@ -57,6 +57,8 @@ class Recall:
     def relevant(self, text: str, vector: bytes | None, scope: Scope, k: int) -> list[Recalled]:
         """Only what passes the floor. Each pool is searched only if those before it had no good match."""
         query = self._read(text)
+        if not query.wanted and not query.period:
+            return []
         found: list[Ranked] = []
         for pool in scope.pools:
             trace.event("memory_searched", pool=pool)

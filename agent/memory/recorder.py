@@ -22,7 +22,7 @@ from agent.store.notes import NoteStore
 from agent.store.summary_queue import SummaryQueue
 from agent.store.tasks import TaskStore
 
-_FINDINGS_PER_RUN = 50
+_SAME_FINDING_WITHIN = timedelta(hours=36)  # after a longer gap it is a new event, with a date of its own
 # A frequent task that flaps, or prints something new each time, would otherwise keep the model loaded all day.
 _CHANGES_NARRATED_PER_DAY = 12
 
@@ -56,37 +56,33 @@ class Recorder:
         return summary
 
     def _record(self, ending: _Ending) -> None:
-        task, run, outcome = ending.task, ending.run, ending.outcome
-        before = notes_for(task, self._notes.get(task.id), ending.now)
+        task, status = ending.task, ending.outcome.status
         if (self._tasks.find(task.id) or task).memory.version != task.memory.version:
             return  # the task was upgraded during this run, and its new code would misread what the old wrote
-        signature = summaries.signature(task, outcome)
-        policy = summaries.summary_policy(task, ending.now)
-        is_repeat = policy != "always" and signature == before.signature
-        notes, written = before, []
-        if task.memory.enabled:
-            if setting := self._habits.learn(task, run, outcome):
-                ending.summary.parameters.update(setting)
-            notes = notes_after(before, task, run, outcome, ending.now)
-            written = [
-                self._extend(ending, before) if is_repeat else self._add_summary(ending),
-                *self._add_findings(ending),
-            ]
-            if before.trouble and outcome.status == "succeeded":
-                written.append(self._lessons.recovered(task, run, before.trouble, outcome))
-        summary_id = written[0].id if written else None
-        notes = self._notes.save(task.id, notes.model_copy(update={"signature": signature, "summary_id": summary_id}))
-        if outcome.status != "skipped" and (
-            policy == "always" or (policy == "on_change" and not is_repeat and self._has_allowance(ending))
-        ):
-            limit = self._config.memory.summary_backlog
-            self._queue.add(run.id, task.id, summary_id, outcome.status in FAILURES, ending.now, limit)
-        if written:
-            trace.event(
-                "memory_written",
-                notes=notes.model_dump(mode="json", include={"version", "checkpoint", "step", "attention"}),
-                memories=[memory.model_dump(include={"id", "kind", "count", "text"}) for memory in written],
-            )
+        notes = notes_for(task, self._notes.get(task.id), ending.now)
+        signature, policy = summaries.signature(task, ending.outcome), summaries.summary_policy(task, ending.now)
+        is_repeat = policy != "always" and signature == notes.signature
+        notes = self._remember(ending, notes, is_repeat) if task.memory.enabled else notes
+        self._notes.save(task.id, notes.model_copy(update={"signature": signature}))
+        is_due = policy == "always" or (policy == "on_change" and not is_repeat and self._has_allowance(ending))
+        if is_due and status != "skipped":
+            memory_id, limit = notes.summary_id if task.memory.enabled else None, self._config.memory.summary_backlog
+            self._queue.add(ending.run.id, task.id, memory_id, status in FAILURES, ending.now, limit)
+
+    def _remember(self, ending: _Ending, before: TaskNotes, is_repeat: bool) -> TaskNotes:
+        task, run, outcome = ending.task, ending.run, ending.outcome
+        ending.summary.parameters.update(self._habits.learn(task, run, outcome))
+        summary = self._extend(ending, before) if is_repeat else self._add_summary(ending)
+        written = [summary, *self._add_findings(ending)]
+        if before.trouble and outcome.status == "succeeded":
+            written.append(self._lessons.recovered(task, run, before.trouble, outcome))
+        notes = notes_after(before, task, run, outcome, ending.now).model_copy(update={"summary_id": summary.id})
+        trace.event(
+            "memory_written",
+            notes=notes.model_dump(include={"checkpoint", "step", "attention"}),
+            memories=[memory.model_dump(include={"id", "kind", "count", "text"}) for memory in written],
+        )
+        return notes
 
     def _has_allowance(self, ending: _Ending) -> bool:
         scope = Scope(task_id=ending.task.id, kinds=("summary",))
@@ -114,10 +110,10 @@ class Recorder:
 
     def _add_findings(self, ending: _Ending) -> list[Memory]:
         found = []
-        for finding in list(dict.fromkeys(ending.outcome.report.findings))[-_FINDINGS_PER_RUN:]:
+        for finding in ending.outcome.report.findings:
             subject = f"finding {ending.task.id} {digest(normal(finding))}"
             known = self._memories.about(subject)
-            if known and known.last_seen > ending.now - timedelta(hours=36):
+            if known and known.last_seen > ending.now - _SAME_FINDING_WITHIN:
                 self._memories.seen_again(known.id, ending.summary.at)
                 self._memories.use([known.id], ending.now)
                 found.append(self._memories.get(known.id))

@@ -13,6 +13,7 @@ from agent.core.config import Config
 from agent.core.home import Home
 from agent.daemon.parts import Hearth
 from agent.store.memories import MemoryStore
+from scripts.benchmarks.daemon import SetClock
 from scripts.benchmarks.figure import Figure, Options
 
 DAYS, NEW_A_DAY, QUERIES_A_DAY = 730, 5, 10
@@ -27,14 +28,6 @@ _FACTS = ("was bought for {} euros", "has the serial number {}", "is on firmware
 _QUESTIONS = ("What do you know about the {}?", "Tell me about the {}", "Anything noteworthy on the {}?", "{}")
 
 Policy = Literal["lifecycle", "keep", "delete"]
-
-
-@dataclass
-class _Clock:
-    time: datetime = datetime(2027, 1, 1, 12, tzinfo=UTC)
-
-    def now(self) -> datetime:
-        return self.time
 
 
 @dataclass
@@ -67,8 +60,12 @@ def _pick(chance: random.Random, count: int) -> tuple[str, int]:
     return "recent", max(0, count - 1 - int(chance.expovariate(1 / (_MEAN_RECENT_DAYS * NEW_A_DAY))))
 
 
-def simulate(options: Options, policy: Policy, days: int = DAYS) -> _Simulation:
-    clock, chance, home = _Clock(), random.Random(0), Home(options.scratch / policy, options.scratch)
+def _simulate(options: Options, policy: Policy) -> _Simulation:
+    clock, chance, home = (
+        SetClock(datetime(2027, 1, 1, 12, tzinfo=UTC)),
+        random.Random(0),
+        Home(options.scratch / policy, options.scratch),
+    )
     home.create()
     config = Config.model_validate({"timezone": "UTC", "model": {"name": "none"}, "embedder": {"name": "none"}})
     simulation = _Simulation(hearth := Hearth(home, config, clock))
@@ -76,7 +73,7 @@ def simulate(options: Options, policy: Policy, days: int = DAYS) -> _Simulation:
     topics = [" ".join(words) for words in product(_BRANDS.split(), _THINGS.split(), ["in the"], _ROOMS.split())]
     chance.shuffle(topics)
     ids: list[int] = []
-    for day in range(days):
+    for day in range(DAYS):
         for topic in topics[len(ids) : len(ids) + NEW_A_DAY]:
             ids.append(hearth.hindsight.retain(f"The {topic} {chance.choice(_FACTS).format(chance.randrange(999))}").id)
         for _ in range(QUERIES_A_DAY):
@@ -92,7 +89,7 @@ def simulate(options: Options, policy: Policy, days: int = DAYS) -> _Simulation:
 
 
 def measure(options: Options) -> Iterator[Figure]:
-    ours, kept, deleted = simulate(options, "lifecycle"), simulate(options, "keep"), simulate(options, "delete")
+    ours, kept, deleted = _simulate(options, "lifecycle"), _simulate(options, "keep"), _simulate(options, "delete")
     halfway, end = ours.active[DAYS // 2 - 1], ours.active[-1]
     baseline = f"{kept.active[-1]} with no lifecycle; {deleted.active[-1]} deleting after 30 days"
     yield Figure("Active memories after one year and two", f"{halfway}, {end}", baseline, "level", end < 1.2 * halfway)

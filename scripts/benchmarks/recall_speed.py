@@ -1,15 +1,15 @@
 """How long recall takes in a large store, the query's embedding aside."""
 
 import random
-import time
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 
 from agent.core.clock import SystemClock
 from agent.llm.interface import WorkerStatus
-from scripts.benchmarks.figure import Figure, Options, percentile
+from scripts.benchmarks.figure import Figure, Options, percentile, timed
 from scripts.benchmarks.memory_store import home_memories, home_questions, new_store
 
 _TARGET_MS = {10_000: 25, 100_000: 150}
@@ -48,11 +48,7 @@ def measure(options: Options) -> Iterator[Figure]:
             hindsight.indexer.embed_waiting(size)
         stored = size
         database.reclaim_space()
-        milliseconds = []
-        for question in questions * 2:
-            began = time.perf_counter()
-            hindsight.recall(question, k=10, wait=True)
-            milliseconds.append(1000 * (time.perf_counter() - began))
+        milliseconds = [1000 * timed(partial(hindsight.recall, text, k=10, wait=True)) for text in questions * 2]
         median, p95 = percentile(milliseconds, 0.5), percentile(milliseconds, 0.95)
         yield Figure(
             f"Recall p95 at {size:,} memories",

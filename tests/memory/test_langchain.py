@@ -73,7 +73,8 @@ def test_a_wrapped_agent_keeps_its_state_and_its_exchange_is_retained(memory):
     assert texts(memory.recall("tulips")) == ["User: What shall I plant?\nAssistant: Tulips."]
 
 
-def test_a_wrapped_model_still_streams(memory):
+def test_a_wrapped_model_streams_and_its_answer_replaces_the_last_to_that_question(memory):
+    memory.wrap(FakeListChatModel(responses=["Not tulips."])).invoke("What shall I plant?")
     chunks = list(memory.wrap(FakeListChatModel(responses=["Tulips."])).stream("What shall I plant?"))
     assert [chunk.content for chunk in chunks] == list("Tulips.")
     assert texts(memory.recall("tulips")) == ["User: What shall I plant?\nAssistant: Tulips."]

@@ -40,6 +40,7 @@ NOTES = [
         ("192.168.1.20", 5),
         ("to be", 6),
         ("🚀", 7),
+        ("deploy \udcff", 7),
         ("what did we buy", 8),
     ],
 )
