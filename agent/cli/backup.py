@@ -22,6 +22,7 @@ from agent.store.tasks import TaskStore
 
 app = typer.Typer(help="List, check and restore backups.", no_args_is_help=True)
 
+_ABSENT = "No backup here. Has the task run, and is its disk mounted?"
 _WHICH = "A task's id, or the folder or remote that holds the backup."
 Which = Annotated[str, typer.Argument(metavar="TASK|PLACE", help=_WHICH)]
 VersionName = Annotated[str | None, typer.Option("--version", help="A name or a date; by default the newest.")]
@@ -57,7 +58,7 @@ def _describe(series: Series) -> dict[str, Any]:
     described: dict[str, Any] = {"place": series.place.address, "versions": [], "problem": None}
     try:
         if not series.marker:
-            return described | {"problem": "No backup here. Has the task run, and is its disk mounted?"}
+            return described | {"problem": _ABSENT}
         fields = {"name", "at", "files", "size"}
         versions = [version.model_dump(mode="json", include=fields) for version in reversed(series.versions())]
         problem = "A run is under way, or was cut short." if series.staging.names() or series.pending() else None
@@ -73,7 +74,10 @@ def list_versions(
     """Show the complete versions, newest first."""
     hearth = Hearth.open()
     chosen = [which] if which else [task.id for task in hearth.tasks.all() if task.action.type == "backup"]
-    found = [_describe(series) for name in chosen for series in _find(hearth, name)]
+    found = []
+    for name in chosen:
+        present, *earlier = map(_describe, _find(hearth, name))
+        found += [present, *(series for series in earlier if series["problem"] != _ABSENT)]
     if as_json:
         print_json({"backups": found})
         return

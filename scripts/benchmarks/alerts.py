@@ -16,6 +16,7 @@ from agent.store.outbox import Notice, Outbox
 from agent.store.runs import RunStore
 from agent.store.tasks import TaskStore
 from agent.tasks.alerts import Alerts
+from scripts.benchmarks.daemon import SetClock
 from scripts.benchmarks.figure import Figure, Options
 
 START, STEP = datetime(2027, 1, 4, tzinfo=UTC), timedelta(minutes=5)
@@ -35,13 +36,6 @@ class Replay:
         return 1 - len(self.sent) / self.failures
 
 
-class _Clock:
-    time = START
-
-    def now(self) -> datetime:
-        return self.time
-
-
 def week(seed: int) -> tuple[dict[int, str], list[range]]:
     """The cause of each failed probe, and the outages: 25 blips, three hours of flapping, and 1 and 4 hours down."""
     chance = random.Random(seed)
@@ -55,7 +49,7 @@ def week(seed: int) -> tuple[dict[int, str], list[range]]:
 
 
 def replay(database: Database, seed: int) -> Replay:
-    clock, runs = _Clock(), RunStore(database)
+    clock, runs = SetClock(START), RunStore(database)
     trigger, action = Interval(seconds=300, start=START), HttpCheck(url="http://nas.lan/")
     task = Task(id="nas", trigger=trigger, action=action, language="en", revision=1, created_at=START)
     TaskStore(database).save(task)

@@ -6,10 +6,10 @@ import pytest
 from pydantic import ValidationError
 
 from agent.core.config import Config
-from agent.core.task import TaskSpec
 from agent.store.outbox import Outbox
 from agent.tasks.delivery import Delivery
 from scripts.benchmarks.daemon import NO_MODELS, eventually
+from tests.builders import add, command, run_now
 from tests.checks.web import web_server
 
 
@@ -91,17 +91,15 @@ def test_quiet_hours_hold_all_but_reminders_and_urgent_notices(outbox, deliver, 
 
 
 @pytest.mark.parametrize(
-    ("path", "command", "called"),
+    ("path", "script", "called"),
     [
         ("/ping/key", "true", "/ping/key"),
         ("/ping/key?create=1", "false", "/ping/key/fail?create=1"),
         ("/api/push/key?status=up&msg=OK", "false", "/api/push/key?status=down&msg=failed"),
     ],
 )
-def test_a_run_pings_its_monitor(hearth, web, path, command, called):
-    action = {"type": "command", "command": command}
-    task = hearth.tasks.create(TaskSpec(trigger={"type": "manual"}, action=action, ping=f"http://{web.host}{path}"))
-    hearth.runner.run(hearth.tasks.run_now(task.id))
+def test_a_run_pings_its_monitor(hearth, web, path, script, called):
+    run_now(hearth, add(hearth, action=command(script), ping=f"http://{web.host}{path}"))
     hearth.delivery.flush()
     hearth.delivery.flush()
     assert web.requests == [(called, "")]
@@ -111,9 +109,8 @@ def test_secrets_in_urls_reach_no_log_or_row(hearth, outbox, deliver, clock, web
     caplog.set_level(logging.DEBUG)
     monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler(log := io.StringIO())])
     web.status, web.body = 500, "bad key s3cret-path"
-    action = {"type": "command", "command": "echo failed at https://me:s3cret@nas.lan/; exit 1"}
-    spec = TaskSpec(trigger={"type": "manual"}, action=action, ping=f"http://{web.host}/s3cret-ping")
-    hearth.runner.run(hearth.tasks.run_now(hearth.tasks.create(spec).id))
+    action = command("echo failed at https://me:s3cret@nas.lan/; exit 1")
+    run_now(hearth, add(hearth, action=action, ping=f"http://{web.host}/s3cret-ping"))
     deliver(channels={"hook": f"json://me:s3cret-word@{web.host}/s3cret-path", "odd": "nonsense://s3cret"})
     assert len(web.requests) == 2
     assert outbox.recent()[0].error

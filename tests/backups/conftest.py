@@ -16,7 +16,8 @@ def webdav_server(tmp_path_factory):
     served, log, config = root / "served", root / "log", root / "rclone.conf"
     served.mkdir()
     log.touch()
-    options = ["--addr=127.0.0.1:0", "--dir-cache-time=0s", f"--log-file={log}", f"--config={config}"]
+    # Tests change the served folder directly. With no cache at all, rclone 1.73 spins.
+    options = ["--addr=127.0.0.1:0", "--dir-cache-time=20ms", f"--log-file={log}", f"--config={config}"]
     with subprocess.Popen(["rclone", "serve", "webdav", served, *options]) as server:
         try:
             url = eventually(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()))[0]

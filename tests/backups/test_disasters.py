@@ -210,19 +210,25 @@ def test_a_source_that_is_unmounted_during_the_copy_fails(local_rig, wrap):
     assert local_rig.history() == [FILES]
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can read anything")
 @pytest.mark.parametrize("name", ["a.txt", "相册"])
 def test_an_unreadable_file_or_folder_is_a_failure(local_rig, name):
     (local_rig.source / name).chmod(0)
+    if os.access(local_rig.source / name, os.R_OK):
+        pytest.skip("root can read anything")
     assert f"Can't read {local_rig.source / name}" in local_rig.attempt().text
     assert local_rig.series.versions() == []
 
 
-def test_names_that_the_destination_cannot_tell_apart_are_refused(local_rig):
+@pytest.mark.parametrize(
+    ("twins", "asked", "answered"),
+    [(["a.txt", "A.txt"], "readme.TXT", "README.txt"), (["\u00e9", "e\u0301"], ".probe-e\u0301", ".probe-\u00e9")],
+)
+def test_names_are_refused_where_the_destination_cannot_tell_them_apart(local_rig, twins, asked, answered):
+    write(local_rig.source, {name: name.encode() for name in twins})
     local_rig.back_up()
-    (local_rig.folder / "readme.TXT").symlink_to("README.txt")  # as a share that ignores letter case would answer
-    write(local_rig.source, {"A.txt": b"other"})
-    assert "can't tell a.txt from A.txt" in local_rig.refused()
+    assert local_rig.restored() == tree(local_rig.source)
+    (local_rig.folder / asked).symlink_to(answered)  # as such a share would answer
+    assert "can't tell" in local_rig.refused()
 
 
 def test_runs_do_not_overlap(local_rig):

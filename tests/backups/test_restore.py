@@ -1,12 +1,13 @@
 import json
 import shutil
+import sys
 
 import pytest
 
 from agent.actions.backup.errors import BackupError
 from agent.actions.backup.restore import restore
-from agent.core.task import TaskSpec
 from tests.backups.rig import FILES, tree, write
+from tests.builders import add, run_now
 
 
 @pytest.fixture
@@ -49,14 +50,13 @@ def test_one_folder_can_be_restored(bring_back, tmp_path):
         bring_back(tmp_path / "target", "../x")
 
 
-def test_a_backup_made_from_one_sentence_restores_byte_for_byte(rig, daemon, tmp_path):
+@pytest.mark.parametrize("kind", ["snapshots", "webdav"])
+def test_a_backup_made_from_one_sentence_restores_byte_for_byte(make_rig, kind, daemon, tmp_path):
+    rig = make_rig(kind)
     daemon.environment |= {"RCLONE_CONFIG": str(rig.on_disk.parents[2] / "rclone.conf")}
     daemon.start()
     daemon.say(f"每周五下午三点把 {rig.source} 备份到 {rig.options['destination']} ，保留30天")
-    if not daemon.get("/api/v1/tasks")["tasks"]:
-        daemon.say("是")
     [task] = daemon.get("/api/v1/tasks")["tasks"]
-    daemon.api.patch(f"/api/v1/tasks/{task['id']}", json={"action": rig.options}).raise_for_status()
     daemon.post(f"/api/v1/tasks/{task['id']}/run")
     run = daemon.finished_run(task["id"])
     assert (run["status"], run["metrics"]["files"]) == ("succeeded", 4), run
@@ -73,26 +73,27 @@ def test_a_backup_made_from_one_sentence_restores_byte_for_byte(rig, daemon, tmp
 
 def test_a_refusal_alerts_and_is_accepted_by_command(hearth, make_rig, daemon):
     rig = make_rig("snapshots")
-    hearth.tasks.create(TaskSpec(id="photos", trigger={"type": "manual"}, action={"type": "backup", **rig.options}))
-
-    def run():
-        hearth.runner.run(queued := hearth.tasks.run_now("photos"))
-        return hearth.runs.get(queued.id).status
-
-    assert run() == "succeeded"
+    task = add(hearth, action={"type": "backup", **rig.options}, id="photos")
+    assert run_now(hearth, task).status == "succeeded"
     assert "nothing to accept" in daemon.cli("backup", "accept", "photos").stderr
     shutil.rmtree(rig.source / "相册")
     (rig.source / "a.txt").unlink()
-    assert run() == "failed"
+    assert run_now(hearth, task).status == "failed"
     assert "has lost most of its files" in hearth.outbox.recent(1)[0].text
     assert daemon.cli("backup", "accept", "photos").returncode == 0
-    assert run() == "succeeded"
+    assert run_now(hearth, task).status == "succeeded"
 
 
 def test_a_copy_that_hangs_times_out_and_adds_no_version(hearth, make_rig, wrap):
     rig = make_rig("snapshots")
     wrap("rsync", "sleep 600")
-    spec = TaskSpec(id="photos", trigger={"type": "manual"}, action={"type": "backup", **rig.options}, timeout=3)
-    hearth.runner.run(queued := hearth.tasks.run_now(hearth.tasks.create(spec).id))
-    assert hearth.runs.get(queued.id).status == "timed_out"
-    assert rig.series.versions() == []
+    task = add(hearth, action={"type": "backup", **rig.options}, timeout=3)
+    assert run_now(hearth, task).status == "timed_out"
+    assert not list(rig.on_disk.glob("*/2*"))
+
+
+def test_a_backup_that_reports_a_dead_mount_frees_its_worker(hearth, make_rig, wrap, monkeypatch):
+    stuck = wrap("python", """echo '{"succeeded": false, "hung": true, "text": "/nas does not answer"}'; sleep 600""")
+    monkeypatch.setattr(sys, "executable", str(stuck))
+    run = run_now(hearth, add(hearth, action={"type": "backup", **make_rig("snapshots").options}))
+    assert (run.status, run.result) == ("failed", "/nas does not answer")

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from agent.core.task import TaskSpec
+from tests.builders import add, run_now
 
 
 @pytest.fixture
@@ -10,12 +10,11 @@ def check(hearth):
     """Saves a task with this action, and returns a function that runs it some minutes later."""
 
     def save(timeout=None, **action):
-        task = hearth.tasks.create(TaskSpec(trigger={"type": "manual"}, action=action, timeout=timeout))
+        task = add(hearth, action=action, timeout=timeout)
 
         def run(minutes=1):
             hearth.clock.advance(minutes=minutes)
-            hearth.runner.run(queued := hearth.tasks.run_now(task.id))
-            return hearth.runs.get(queued.id)
+            return run_now(hearth, task)
 
         return run
 

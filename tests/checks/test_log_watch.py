@@ -122,6 +122,12 @@ def test_a_pattern_may_be_a_regular_expression(watch, log):
     assert look() == ["E2"]
 
 
+def test_a_pattern_that_would_take_years_fails_the_run(check, log):
+    run = check(type="log_watch", path=str(log), pattern="^(a|aa)+$", regex=True)
+    append(log, "a" * 200 + "!\n")
+    assert "takes too long" in run().result
+
+
 def test_a_huge_line_is_read_in_constant_memory(watch, log):
     look = watch(log)
     look()

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from agent.actions.backup.place import Sent, run_tool, tool_failure
+from agent.actions.backup.place import PARTIAL, Sent, run_tool, tool_failure
 from agent.actions.backup.source import digest
 
 _VANISHED = 24
@@ -47,7 +47,7 @@ class Folder:
         return b"".join(self.read(name) or b"" for name in self.names() if name.endswith(suffix) and name[0] != ".")
 
     def write(self, name: str, data: bytes) -> None:
-        path = self.path / f"{name}.partial"
+        path = self.path / PARTIAL
         path.parent.mkdir(exist_ok=True)
         with path.open("wb") as file:
             file.write(data)

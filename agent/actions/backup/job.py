@@ -67,6 +67,8 @@ class BackupJob:
             self._check_count(writer.files, versions)
             versions.append(self._next_version(writer.files, versions, known))
             writer.commit(versions[-1])
+        else:
+            series.staging.purge()
         known.files, known.seen_version, known.seen_at = len(writer.files), versions[-1].name, self._job.now
         self._state.accepted = []
         return self._report(writer, versions[-1], self._prune(versions))

@@ -9,6 +9,9 @@ from typing import NamedTuple, Protocol
 
 from agent.actions.backup.errors import BackupError
 
+PARTIAL = "record.partial"
+"""A record while it is written. One name serves all, so that failures leave no growing litter."""
+
 
 class Sent(NamedTuple):
     """The copying program's own figures."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent.actions.backup.errors import BackupError
-from agent.actions.backup.place import Sent, run_tool, tool_failure
+from agent.actions.backup.place import PARTIAL, Sent, run_tool, tool_failure
 
 _OPTIONS = "--use-json-log --ask-password=false --contimeout=30s --retries=2 --low-level-retries=4"
 _NOT_FOUND = (3, 4)
@@ -84,10 +84,10 @@ class Remote:
         with tempfile.NamedTemporaryFile() as file:
             file.write(data)
             file.flush()
-            _rclone("copyto", file.name, self._at(f"{name}.partial"), "--ignore-times")
-        if self.read(f"{name}.partial") != data:
+            _rclone("copyto", file.name, self._at(PARTIAL), "--ignore-times")
+        if self.read(PARTIAL) != data:
             raise BackupError("mismatch", count=1, path=name)
-        self.rename(f"{name}.partial", name)
+        self.rename(PARTIAL, name)
 
     def rename(self, name: str, new_name: str) -> None:
         _rclone("moveto", self._at(name), self._at(new_name), "--ignore-times")

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -79,7 +80,7 @@ class Writer:
             is_same = old and (old[:3] == entry[:3] if series.is_mirror else old.is_like(entry))
             if not is_same or held.get(self._stored(entry.path)) != entry.size or entry.path in self._damaged:
                 self.changed.append(entry)
-        self._check_letter_case()
+        self._check_twins()
 
     def gather(self, root: Path) -> None:
         staging = self._series.staging
@@ -100,17 +101,30 @@ class Writer:
         if self._damaged:
             self._series.place.delete([DAMAGED])
 
-    def _check_letter_case(self) -> None:
-        """On SMB or exFAT, a.txt would silently take the place of A.txt."""
-        seen: dict[str, str] = {}
+    def _check_twins(self) -> None:
+        """On SMB or exFAT a.txt would silently take the place of A.txt, and on some servers é that of e + accent."""
+        seen: dict[str, list[str]] = {}
         for path in self.entries:
-            twin = seen.setdefault(self._stored(path).lower(), path)
-            if twin != path and (self._stored(twin) == self._stored(path) or self._ignores_case):
-                raise BackupError("letter_case", path=path, twin=twin)
+            name = self._stored(path)
+            twins = seen.setdefault(unicodedata.normalize("NFC", name.lower()), [])
+            for twin in twins:
+                other = self._stored(twin)
+                differs_in_case = unicodedata.normalize("NFC", name) != unicodedata.normalize("NFC", other)
+                if name == other or (self._ignores_case if differs_in_case else self._joins_accents):
+                    raise BackupError("twins", path=path, twin=twin)
+            twins.append(path)
 
     @cached_property
     def _ignores_case(self) -> bool:
         return self._series.place.read("readme.TXT") is not None
+
+    @cached_property
+    def _joins_accents(self) -> bool:
+        place = self._series.place
+        place.write(".probe-\u00e9", b"probe")
+        found = place.read(".probe-e\u0301")
+        place.delete([".probe-\u00e9"])
+        return found is not None
 
     def _resume(self) -> list[Entry]:
         """Keep what an interrupted run left, where it proves to be right. Returns what is still to be sent."""
