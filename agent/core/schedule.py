@@ -31,7 +31,7 @@ def settle(trigger: Trigger, now: datetime, zone: ZoneInfo) -> Trigger:
         case Once():
             return trigger.model_copy(update={"at": localize(trigger.at, zone)})
         case Interval():
-            start = localize(trigger.start or now.astimezone(zone), zone)
+            start = localize(trigger.start or now.astimezone(zone).replace(microsecond=0), zone)
             return trigger.model_copy(update={"start": start})
         case Cron() | Calendar():
             return trigger.model_copy(update={"tz": trigger.tz or zone.key})

@@ -42,8 +42,10 @@ def connect(path: Path, flags: int = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OP
 
 def check(path: Path, *, thorough: bool = False) -> None:
     """Refuse a file that is damaged, foreign or from a newer Hearth, without writing to it."""
+    # A journal is left by a crash in mid-write, and SQLite can't read the file until it has rolled that back.
+    flags = apsw.SQLITE_OPEN_READWRITE if Path(f"{path}-journal").exists() else apsw.SQLITE_OPEN_READONLY
     try:
-        with closing(connect(path, apsw.SQLITE_OPEN_READONLY)) as connection:
+        with closing(connect(path, flags)) as connection:
             version, owner = connection.pragma("user_version"), connection.pragma("application_id")
             is_empty = not connection.execute("SELECT count(*) FROM sqlite_schema").get
             verdict = connection.pragma("integrity_check" if thorough else "quick_check", 1)
@@ -73,7 +75,7 @@ def replace(path: Path, source: Path, *, aside: Path) -> Path | None:
         if connection.pragma("application_id") != APPLICATION_ID:
             raise HearthError(f"{source} is empty, so nothing was restored.")
         _copy(connection, incoming)
-    old_files = [file for suffix in ("", "-wal", "-shm") if (file := Path(f"{path}{suffix}")).exists()]
+    old_files = [file for suffix in ("", "-wal", "-shm", "-journal") if (file := Path(f"{path}{suffix}")).exists()]
     for file in old_files:
         aside.mkdir(exist_ok=True)
         file.rename(aside / file.name)

@@ -54,8 +54,9 @@ class Timetable:
         late = now - due > _LATE_AFTER or task.created_at < due < self.up_since
         self._tasks.set_next_run(task.id, None if task.is_one_shot else first_run(task, now))
         if open_runs := self._runs.open_runs(task.id):
-            is_running = any(run.status == "running" for run in open_runs)
-            if is_running and self._runs.recent_statuses(task.id, 1) != ["skipped"]:
+            if waiting := next((run for run in open_runs if run.status == "queued"), None):
+                self._runs.requeue(waiting.id, min(waiting.due_at, now))  # a retry's back-off must not cost a firing
+            elif self._runs.recent_statuses(task.id, 1) != ["skipped"]:
                 skipped = self._runs.enqueue(task.id, due, "schedule")
                 self._runs.finish(skipped.id, Outcome("skipped", say(task.language, "run.skipped_overlap")), now)
             return

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from string import Formatter
 
@@ -16,6 +17,13 @@ def placeholders(text):
 def test_every_phrase_has_both_languages_with_the_same_values(topic):
     phrases = wording.phrases(topic)
     assert [name for name, forms in phrases.items() if placeholders(forms["en"]) != placeholders(forms["zh"])] == []
+
+
+def test_every_phrase_that_the_source_names_exists():
+    source = "".join(path.read_text() for path in Path(wording.__file__).parents[2].rglob("*.py"))
+    named = set(re.findall(r'say\(\s*(?:[\w.]+,\s*)?"(\w+)\.(\w+)"', source))
+    assert len(named) > 100
+    assert {(topic, name) for topic, name in named if name not in wording.phrases(topic)} == set()
 
 
 @pytest.mark.parametrize(

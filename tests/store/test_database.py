@@ -1,3 +1,5 @@
+import shutil
+
 import apsw
 import pytest
 
@@ -44,6 +46,17 @@ def test_a_migration_that_fails_changes_nothing_and_can_be_tried_again(database,
         Database(database.path)
     migration.write_text("CREATE TABLE added (x);")
     assert Settings(Database(database.path)).get("kept") == 1
+
+
+def test_a_write_cut_off_by_a_crash_is_rolled_back_not_taken_for_damage(database, tmp_path):
+    Settings(database).put("kept", 1)
+    database.snapshot(tmp_path / "live.db")
+    writer = apsw.Connection(str(tmp_path / "live.db"))
+    writer.execute("BEGIN; DELETE FROM settings")
+    writer.cache_flush()
+    for suffix in ("", "-journal"):
+        shutil.copy(tmp_path / f"live.db{suffix}", tmp_path / f"crashed.db{suffix}")
+    assert Settings(Database(tmp_path / "crashed.db")).get("kept") == 1
 
 
 def test_callbacks_wait_for_the_commit_and_are_dropped_by_a_rollback(database):

@@ -85,6 +85,14 @@ def test_retries_back_off_and_alert_only_at_the_end(hearth, clock):
     assert seen == [(1, "active", 0), (1, "active", 0), (2, "active", 0), (2, "active", 0), (3, "failed", 1)]
 
 
+def test_a_long_back_off_does_not_cost_the_next_firing(hearth, clock):
+    task = add(hearth, HOURLY, command("false"), retries=1, retry_delay=86400)
+    for _ in range(2):
+        clock.advance(hours=1)
+        tick(hearth)
+    assert statuses(hearth, task) == ["failed", "failed"]
+
+
 @pytest.mark.parametrize(("catch_up", "status"), [(True, "succeeded"), (False, "skipped")])
 def test_runs_missed_in_downtime_collapse_into_one_late_run(hearth, clock, catch_up, status):
     task = add(hearth, HOURLY, catch_up=catch_up)
