@@ -106,7 +106,7 @@ class Actor:
         before = [self._tasks.get(task_id) for task_id in step.patches]
         after = [self._tasks.update(task.id, step.patches[task.id], self._caller) for task in before]
         if step.then_run:
-            return self._start(after, step.remarks)
+            return self._start(after)
         pairs = list(zip(before, after, strict=True))
         text = "\n".join(self._receipts.change(old, new) for old, new in pairs)
         text = self._receipts.join(text, *step.remarks)
@@ -117,8 +117,7 @@ class Actor:
         old, new = before.action, after.action
         if not isinstance(old, Backup) or not isinstance(new, Backup) or old.destination == new.destination:
             return None
-        remark = self._receipts.say("receipt.copying", old=old.destination, new=new.destination)
-        step = Edit(patches={after.id: {"action": {"copy_from": old.destination}}}, then_run=True, remarks=[remark])
+        step = Edit(patches={after.id: {"action": {"copy_from": old.destination}}}, then_run=True)
         return Offer(question=self._receipts.say("ask.copy_over", new=new.destination), step=step)
 
     def _start(self, tasks: list[Task], remarks: list[str] | None = None) -> Done:
@@ -152,7 +151,7 @@ class Actor:
         sentences = [receipts.say("receipt.known_already" if kept.repeated else "receipt.remembered", text=step.text)]
         if kept.replaced:
             sentences.append(receipts.say("receipt.replaces", text=kept.replaced))
-        if kept.replaced or kept.memory.kind in ("instruction", "preference"):
+        if kept.replaced or not step.name:
             sentences.append(receipts.say("receipt.no_task_changed"))
         return Done(receipts.join(*sentences), memory_id=None if kept.repeated else kept.memory.id)
 

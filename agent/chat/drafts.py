@@ -112,7 +112,7 @@ class Thread:
 
 
 def _stored(record: Record, draft: Draft | None) -> tuple[str, str | None]:
-    return record.model_dump_json(), draft and draft.model_dump_json(by_alias=True)
+    return record.model_dump_json(), draft.model_dump_json(by_alias=True) if draft else None
 
 
 def _squeezed(text: str) -> str:

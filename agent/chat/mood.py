@@ -13,7 +13,11 @@ _GREETING = (
 )
 _CALLED_BY_NAME = r"^(?!no\b)[a-z]+(?=, (?:please|can you|could you|set|remind|wake|alert)\b)"
 _ASKING_NICELY = (
-    r"(?:can|could|would|will) (?:you|u)(?: please| kindly| also| just| possibly)*(?: mind)?\b|(?:can|could|may) i (?:please )?(?:get|have)\b|(?:would it be|is it) possible (?:for you )to\b|would it be possible to\b|(?:do you )?mind(?= \w+ing\b)|how about(?= (?:you|\w+ing)\b)|i'd (?:love|like|appreciate) it if you(?: could| would)?|(?:are you able|any chance you (?:can|could))(?: to)?\b"
+    r"(?:can|could|would|will) (?:you|u)(?: please| kindly| also| just| possibly)*(?: mind)?\b"
+    r"|(?:can|could|may) i (?:please )?(?:get|have)\b|(?:would it be|is it) possible (?:for you )to\b"
+    r"|would it be possible to\b|(?:do you )?mind(?= \w+ing\b)|how about(?= (?:you|\w+ing)\b)"
+    r"|i'd (?:love|like|appreciate) it if you(?: could| would)?"
+    r"|(?:are you able|any chance you (?:can|could))(?: to)?\b"
     r"|你?(?:能不能|可不可以|能否|能|可以)(?=.*(?:帮|给我|替我|提醒我|叫我|设|定|取消|暂停|备份|把))"
 )
 _POLITE = (
@@ -21,23 +25,32 @@ _POLITE = (
     r"|i(?:'d| would)? (?:like|want|need|love) you to\b"
     r"|请(?![假客求问])你?|麻烦你?|劳驾|拜托|你?[帮替]我(?![记]得)|帮忙|我(?:想要?|要|需要|希望)(?:让|请)?你去?"
 )
-_THANKS = r"\b(?:pl(?:ease|s|z)|thanks?(?: you)?|thx|for me|will you|would you|ok(?:ay)?(?=\?))|谢谢你?|[好行]吗|可以吗|好不好|[吧啊呀哦哈啦]"
+_THANKS = (
+    r"\b(?:pl(?:ease|s|z)|thanks?(?: you)?|thx|for me|will you|would you|ok(?:ay)?(?=\?))|谢谢你?|[好行]吗|可以吗"
+    r"|好不好|[吧啊呀哦哈啦]"
+)
 _YES = (
-    r"y|ye[sp]|yeah?|yup|sure|ok(?:ay)?|confirm(?:ed)?|correct|right|go ahead|go for it|do it|do that|do so|save it|proceed"
-    r"|sounds good|looks good|that's (?:right|fine|correct)|fine|absolutely|of course|please(?: do)?|thanks?(?: you)?(?<!^thanks)(?<!^thank you)"
+    r"y|ye[sp]|yeah?|yup|sure|ok(?:ay)?|confirm(?:ed)?|correct|right|go ahead|go for it|do it|do that|do so|save it"
+    r"|proceed"
+    r"|sounds good|looks good|that's (?:right|fine|correct)|fine|absolutely|of course|please(?: do)?"
+    r"|thanks?(?: you)?(?<!^thanks)(?<!^thank you)"
     r"|是的?|对的?|好的?|行|可以|确[认定]|没错|没问题|要|嗯+|同意|执行|保存|就这样|就这么办|[吧啊呀]|(?<!^)谢谢"
 )
 _NO = (
-    r"n|no|nope|nah|cancel(?: that| it)?|never ?mind|forget (?:about )?(?:it|that)|don't(?: do it)?|do not|stop|abort|not now|leave it"
+    r"n|no|nope|nah|cancel(?: that| it)?|never ?mind|forget (?:about )?(?:it|that)|don't(?: do it)?|do not|stop"
+    r"|abort|not now|leave it"
     r"|(?<!^)thanks?(?: you)?|不|不用|不要|不是|不对|不行|不必|否|别|算了|取消|先不|[了吧啊]|(?<!^)谢谢"
 )
 _AUXILIARY = r"(?:is|are|was|were|am|do|does|did|have|has|had|will|would|should|shall|can|could|may)(?:n't)?"
 _QUESTION = (
-    rf"^[¦, ]*(?:(?:what|which|who|whose|why|how|where)(?:'?s|'re)?\b(?! about)|when(?:'s| {_AUXILIARY})\b|any(?:thing)?\b"
-    rf"|(?:is|are|was|were|am|does|did|has|will|would|should|shall|can|could)(?:n't)?\b|(?:do|have|had|don't) (?:i|you|we|they|any)\b)"
+    rf"^[¦, ]*(?:(?:what|which|who|whose|why|how|where)(?:'?s|'re)?\b(?! about)|when(?:'s| {_AUXILIARY})\b"
+    r"|any(?:thing)?\b"
+    r"|(?:is|are|was|were|am|does|did|has|will|would|should|shall|can|could)(?:n't)?\b"
+    r"|(?:do|have|had|don't) (?:i|you|we|they|any)\b)"
     r"|^(?:tell|remind|show) me (?:again )?(?:what|which|who|why|how|where|whether)\b|^i (?:wonder|was wondering)\b"
     r"|\bi(?:'d| would)? (?:like|want|need) to know (?:what|which|why|how|where|whether|when)\b|^explain\b"
-    r"|[吗呢么][?.!]*$|什么|怎[么样]|如何|为啥|为何|哪|多少|多久|几[个点次条号]|啥|是不是|请问|[了过]没有?[?.]*$|要不要|该不该|会不会|能不能"
+    r"|[吗呢么][?.!]*$|什么|怎[么样]|如何|为啥|为何|哪|多少|多久|几[个点次条号]|啥|是不是|请问|[了过]没有?[?.]*$"
+    r"|要不要|该不该|会不会|能不能"
 )
 _REMINDER_TEXT = (
     r"(?<=提醒我)(?![的了过什啥哪吗几]).+|(?<=叫我)(?![的了过什做干吗]).+|(?<=remind me )(?:to|that|about) .+"
@@ -49,29 +62,42 @@ _ORDERS = (
     r"^[¦, ]*(?:remind|set|wake|back ?up|run|check|watch|monitor|cancel|pause|turn|delete|alert|notify|schedule|add)\b"
 )
 _REFUSAL = (
-    r"(?:^|[¦,] ?)(?:(?:i |you )?(?:don'?t|do not|never|no longer|won't|needn't|shouldn't)\b(?! (?:let me |you )?forget| want to (?:forget|miss))"
+    r"(?:^|[¦,] ?)(?:(?:i |you )?(?:don'?t|do not|never|no longer|won't|needn't"
+    r"|shouldn't)\b(?! (?:let me |you )?forget| want to (?:forget|miss))"
     r"|(?:there's |there is )?no (?:need|more)\b)"
-    r"|(?:^|[¦,]|以后|今后|我|你|先|千万|暂时)(?:就|都|也)?(?:不要|不用|不必|不需要|不想|无需|别(?![的人墅])|不再|甭)(?!(?:让我)?忘)"
+    r"|(?:^|[¦,]|以后|今后|我|你|先|千万|暂时)(?:就|都|也)?"
+    r"(?:不要|不用|不必|不需要|不想|无需|别(?![的人墅])|不再|甭)(?!(?:让我)?忘)"
 )
 _TALK = (
-    r"\b(?:used to|said|says|told|tells|asked|wonder(?:ing)?|thinking|thought|considering|suppose|imagine|pretend|what if|if i (?:were|said|wanted)"
-    r"|wish|forgot to|tried|trying|failed to|for example|e\.g|translate|how to|the (?:phrase|sentence)|yesterday|last (?:night|week|year|month)|ago)\b"
-    r"|以前|曾经|过去|原来|本来|昨[天晚]|前天|上(?:周|个?月|次)|去年|已经|刚才|听说|据说|假[如设]|比如|例如|翻译|考虑|犹豫|也许|忘了(?<!别忘了)(?<!要忘了)(?<!我忘了)|如果我(?:想|要|说)|说(?!明)"
+    r"\b(?:used to|said|says|told|tells|asked|wonder(?:ing)?|thinking|thought|considering|suppose|imagine|pretend"
+    r"|what if|if i (?:were|said|wanted)"
+    r"|wish|forgot to|tried|trying|failed to|for example|e\.g|translate|how to|the (?:phrase|sentence)|yesterday"
+    r"|last (?:night|week|year|month)|ago)\b"
+    r"|以前|曾经|过去|原来|本来|昨[天晚]|前天|上(?:周|个?月|次)|去年|已经|刚才|听说|据说|假[如设]|比如|例如|翻译"
+    r"|考虑|犹豫|也许|忘了(?<!别忘了)(?<!要忘了)(?<!我忘了)|如果我(?:想|要|说)|说(?!明)"
 )
 _REPORTED = r"(?:said|says|told me|wrote|for example|translate\b.*|imagine|suppose|说|比如|例如|翻译.*)[,:]"
 _CLAUSE_BREAK = r"[,;!?]|(?<!\d)[:.]|[:.](?!\d)| - |\bso\b"
 _SUBJECT = (
-    r"\b(?:he|she|they|people|someone|somebody|everyone|nobody|who|which|might|maybe|usually|always|normally|already|often|never|not|n't"
-    r"|(?:i|we)(?!(?:'d| would| also| really| just)* (?:like|want|need|love|require)\b)|my \w+ (?:runs|backs|checks|sends|will|would|can|to|should(?! be)|wants?|likes?|has|had|is|was|does))\b"
-    r"|[他她]|别人|有人|大家|朋友|同事|邻居|老[板师婆公]|[爸妈哥姐弟妹爷奶]|儿子|女儿|医生|室友|通常|一般|平时|总是|一直|经常|习惯|可能|打算|没有?|不会"
+    r"\b(?:he|she|they|people|someone|somebody|everyone|nobody|who|which|might|maybe|usually|always|normally|already"
+    r"|often|never|not|n't"
+    r"|(?:i|we)(?!(?:'d| would| also| really| just)* (?:like|want|need|love|require)\b)"
+    r"|my \w+ (?:runs|backs|checks|sends|will|would|can|to|should(?! be)|wants?|likes?|has|had|is|was|does))\b"
+    r"|[他她]|别人|有人|大家|朋友|同事|邻居|老[板师婆公]|[爸妈哥姐弟妹爷奶]|儿子|女儿|医生|室友|通常|一般|平时|总是"
+    r"|一直|经常|习惯|可能|打算|没有?|不会"
     r"|(?<![帮给替为让叫醒诉知])我们?(?![们的]|¦?(?:想|要|需要|希望|得))"
 )
 _LEAD_IN = (
-    r"\b(?:i|we|you|d|would|like|want|need|love|to|a|an|the|and|then|also|please|just|can|could|will|should|be|me|my|it|that|is|of|from|in|into|onto|on|for|at"
-    r"|set|up|setup|make|sure|create|add|schedule|do|take|run|start|keep|have|get|put|give|send|new|remember|don't|forget|let's|now|task|job|automatic(?:ally)?"
-    r"|regular(?:ly)?|going|forward|everything|all|files?|folder|directory|contents?|stuff|full|incremental|quick|another|one|arrange|configure|perform|kick|off)\b"
-    r"|我们?|你|[想要需希望请帮给替把将都就也再得的地去在从往向对为做个一下次份这那里面中和]|麻烦|记[得住着]|别忘[了记]|不要忘[了记]|自动|定[时期]|准时|按时|以后|今后|往后|到时候?"
-    r"|设[置定]?|创建|新建|建立?|添加|增加|安排|进行|执行|目录|文件夹?|所有|全部|内容|东西|数据|任务|增量|完整|务必|一定|然后|能|可以"
+    r"\b(?:i|we|you|d|would|like|want|need|love|to|a|an|the|and|then|also|please|just|can|could|will|should|be|me|my"
+    r"|it|that|is|of|from|in|into|onto|on|for|at"
+    r"|set|up|setup|make|sure|create|add|schedule|do|take|run|start|keep|have|get|put|give|send|new|remember|don't"
+    r"|forget|let's|now|task|job|automatic(?:ally)?"
+    r"|regular(?:ly)?|going|forward|everything|all|files?|folder|directory|contents?|stuff|full|incremental|quick"
+    r"|another|one|arrange|configure|perform|kick|off)\b"
+    r"|我们?|你|[想要需希望请帮给替把将都就也再得的地去在从往向对为做个一下次份这那里面中和]|麻烦|记[得住着]"
+    r"|别忘[了记]|不要忘[了记]|自动|定[时期]|准时|按时|以后|今后|往后|到时候?"
+    r"|设[置定]?|创建|新建|建立?|添加|增加|安排|进行|执行|目录|文件夹?|所有|全部|内容|东西|数据|任务|增量|完整|务必"
+    r"|一定|然后|能|可以"
 )
 
 

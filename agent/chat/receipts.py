@@ -107,7 +107,12 @@ class Receipts:
         if status in ("cancelled", "deleted"):
             return self.join(self.say(tense + status, task=self.task(before)))
         arrows = [
-            self.say("receipt.arrow", field=name, old=old, new=new)
+            self.say(
+                "receipt.arrow" if old else "receipt.first_value",
+                field=name,
+                old=old,
+                new=new or self.say("receipt.none"),
+            )
             for name, old, new in self._differences(before, after)
         ]
         sentences = (
@@ -127,7 +132,7 @@ class Receipts:
             return self.join(self.say("receipt.started", action=self.action(task)))
         if task.action.type == "home_assistant" and run.status == "succeeded":
             return self.join(run.result)
-        verdict = self.say("receipt.done" if run.status == "succeeded" else "receipt.failed", action=self.action(task))
+        verdict = self.say("receipt.done" if run.status == "succeeded" else "receipt.failed")
         shows_output = task.action.type in ("command", "prompt") and run.output.strip() not in ("", run.result)
         output = "\n".join(run.output.strip().splitlines()[-_OUTPUT_LINES:])[-2000:] if shows_output else ""
         return redact(f"{self.join(verdict, run.result)}\n{output}".strip(), self._knowledge.config.secrets)
@@ -150,7 +155,7 @@ class Receipts:
 
     def _differences(self, before: TaskSpec, after: TaskSpec) -> list[tuple[str, str, str]]:
         pairs: dict[str, tuple[object, object]] = {
-            "schedule": (self.schedule(before), self.schedule(after)),
+            "schedule": (self.schedule(before).removeprefix("on "), self.schedule(after).removeprefix("on ")),
             "until": (
                 before.until and self.moment(before.until, before),
                 after.until and self.moment(after.until, after),
@@ -173,7 +178,7 @@ class Receipts:
         if isinstance(value, list):
             value = listed([str(item) for item in value], self.language)
         if value in (None, ""):
-            return self.say("receipt.none")
+            return ""
         return f"{value:g}" if isinstance(value, float) else redact(str(value))
 
     def _old_copies(self, before: TaskSpec, after: TaskSpec) -> str | None:

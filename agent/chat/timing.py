@@ -18,17 +18,21 @@ from agent.language.times.phrases import clauses, find_phrases, without_phrases
 from agent.language.times.when import When
 
 _LOOSE_TIME = (
-    r"\b(?:every|each|twice|thrice|tomorrow|tonight|\w*days?|mornings?|afternoons?|evenings?|nights?|noon|weekends?|weeks?|months?|years?"
-    r"|hours?|minutes?|mins?|seconds|o'clock|later|soon|sometime|whenever|before|after|until|till|during|between|holidays?|summer|winter"
+    r"\b(?:every|each|twice|thrice|tomorrow|tonight|\w*days?|mornings?|afternoons?|evenings?|nights?|noon|weekends?"
+    r"|weeks?|months?|years?"
+    r"|hours?|minutes?|mins?|seconds|o'clock|later|soon|sometime|whenever|before|after|until|till|during|between"
+    r"|holidays?|summer|winter"
     r"|unless|except|if|when|while|provided|as long as|startup|boot|reboot)\b"
-    r"|每|[周星期礼拜]{1,2}[一二三四五六日末]|小时|分钟|[早晚]上|[上中下]午|凌晨|半夜|稍后|待会|一会|晚点|改天|之[前后]|期间|节假|[下上]班|睡前|饭[前后]|开机|重启后"
+    r"|每|[周星期礼拜]{1,2}[一二三四五六日末]|小时|分钟|[早晚]上|[上中下]午|凌晨|半夜|稍后|待会|一会|晚点|改天"
+    r"|之[前后]|期间|节假|[下上]班|睡前|饭[前后]|开机|重启后"
     r"|如果|要是|假如|除非|除了|只有|只在|仅在|的话|的时候|为止|(?<![这那哪])[\d两二三四五六七八九十]+个?[点天周月年次]"
 )
 _SETTLED = (
     r"\b(?:from now on|going forward|from here on|in future)\b|^以后|(?<=¦)以后|今后|往后|从今以后|从现在(?:开始|起)"
 )
 _ANSWER_FILLER = (
-    r"\b(?:no|yes|ok|make|it|that|say|let's|do|maybe|how|what|about|i|mean|meant|actually|sorry|rather|instead|please|change|to|should|be|the|at|in|then|is|fine|works|but)\b"
+    r"\b(?:no|yes|ok|make|it|that|say|let's|do|maybe|how|what|about|i|mean|meant|actually|sorry|rather|instead"
+    r"|please|change|to|should|be|the|at|in|then|is|fine|works|but)\b"
     r"|[不对是的就吧好了啊呀那嗯]|改[成到为]|换[成到]|我是说|还是|可以|提醒我?"
 )
 _HALVES = {r"^a\.?m\.?$": "in the morning", r"^p\.?m\.?$": "in the afternoon", "^早$": "早上", "^晚$": "晚上"}

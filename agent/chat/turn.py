@@ -34,6 +34,7 @@ from agent.core.fields import Language
 from agent.core.home import Home
 from agent.core.memory import Recalled
 from agent.core.schedule import localize
+from agent.core.secrets import redact
 from agent.homeassistant.client import HomeAssistant
 from agent.language.wording import language_of, say
 from agent.llm.interface import Listener, Message, Model, Usage
@@ -105,7 +106,10 @@ class Chat:
         text = "\n\n".join(
             filter(
                 None,
-                [self._unseen_notices(record.language, record.task_ids if record.intent == "run" else []), record.text],
+                [
+                    self._unseen_notices(record.language, request.now, record.task_ids if record.once_only else []),
+                    record.text,
+                ],
             )
         )
         listener.on_text(text)
@@ -152,7 +156,7 @@ class Chat:
 
     def _read(self, request: Request, thread: Thread, earlier: Earlier | None, listener: Listener) -> Reading:
         last_resorts = self._last_resorts(listener)
-        request = replace(request, just_remembered=earlier and earlier.record.memory_id)
+        request = replace(request, just_remembered=earlier.record.memory_id if earlier else None)
         if earlier and earlier.is_same_conversation:
             language = language_of(request.text, earlier.record.language)
             request = replace(request, focus=tuple(earlier.record.task_ids), language=language)
@@ -200,10 +204,11 @@ class Chat:
         record.text = receipts.join(text, done.offer.question) if done.offer else text
         record.awaiting_confirmation, record.standing = done.offer is not None, self._standing(record.task_ids)
         if not isinstance(reading.step, Forget):  # its receipt quotes what must not be kept
-            offer = done.offer and Draft(
-                text=request.text, language=request.language, step=done.offer.step, is_offer=True
+            offer = done.offer
+            draft = (
+                Draft(text=request.text, language=request.language, step=offer.step, is_offer=True) if offer else None
             )
-            thread.rewrite(turn_id, record, offer)
+            thread.rewrite(turn_id, record, draft)
         return record
 
     def _standing(self, task_ids: list[str]) -> str:
@@ -236,16 +241,22 @@ class Chat:
             answer = self._assistant.converse(messages, request.caller, listener, max_tokens=max_tokens)
             reply = Reply(answer.text, "chat", False, answer.memories, answer.usage, answer.finish_reason)
         except UnavailableError as error:
-            reply = Reply(request.say("answer.no_model", cause=str(error).rstrip(".")), "chat")
+            recalled = self._knowledge.hindsight.recall(request.text, k=3, user=request.caller.user, automatic=True)
+            lines = (
+                [request.say("answer.memories"), *(f"- {item.memory.text}" for item in recalled)] if recalled else []
+            )
+            text = "\n".join([*lines, request.say("answer.no_model", cause=str(error).rstrip("."))])
+            reply = Reply(redact(text, self._config.secrets), "chat", memories=recalled)
             listener.on_text(reply.text)
-        if reply.finish_reason != "cancelled" and (notices := self._unseen_notices(request.language)):
+        if reply.finish_reason != "cancelled" and (notices := self._unseen_notices(request.language, request.now)):
             listener.on_text(f"\n\n{notices}")
             return replace(reply, text=f"{reply.text}\n\n{notices}")
         return reply
 
-    def _unseen_notices(self, language: Language, just_told: Sequence[str] = ()) -> str:
+    def _unseen_notices(self, language: Language, began: datetime, just_told: Sequence[str] = ()) -> str:
+        """Those of a run that this turn waited for are left out, as its receipt says the same."""
         unseen = Outbox(self._database).take_unseen()
-        notices = [n for n in unseen if n.task_id not in just_told or n.kind == "reminder"]
+        notices = [n for n in unseen if n.task_id not in just_told or n.kind == "reminder" or n.at < began]
         lines = [f"- {notice.at.astimezone(self._config.zone):%m-%d %H:%M} {notice.text}" for notice in notices]
         return "\n".join([say(language, "answer.unseen"), *lines]) if lines else ""
 

@@ -12,6 +12,7 @@ from agent.chat.request import Request, Unclear
 from agent.chat.steps import Ask, Converse, Edit, Save, Start, Step, Tell
 from agent.core.errors import HearthError, explain
 from agent.language.times.phrases import find_phrases
+from agent.tasks import edits
 
 Reader = Callable[[Request, Knowledge], Step | None]
 
@@ -22,6 +23,9 @@ LONGEST_REQUEST = 1500
 def understand(request: Request, knowledge: Knowledge, *last_resorts: Reader) -> Step:
     try:
         step = _first(_readers(request, knowledge, last_resorts), request, knowledge) or Converse()
+        if isinstance(step, Edit):
+            for task_id, patch in step.patches.items():
+                edits.patched(knowledge.tasks.get(task_id), patch)  # refuses a bad value
         return _within_rights(step, request, knowledge)
     except Unclear as unclear:
         return Ask(slot=unclear.slot, text=unclear.question, takes_yes=unclear.takes_yes)
@@ -39,6 +43,7 @@ def _readers(request: Request, knowledge: Knowledge, last_resorts: Iterable[Read
         questions.read_logs,
         memories.read_question,
         lambda request, _: devices.answer(request),
+        memories.read_fact,
         questions.read,
     ]
     if mood.is_question(sentence) and not memories.is_told_to_remember(sentence):

@@ -30,7 +30,8 @@ def describe_date(day: date, language: Language) -> str:
 
 
 def describe_duration(seconds: float, language: Language) -> str:
-    parts, left = [], round(seconds)
+    parts: list[str] = []
+    left = round(seconds)
     for unit, size in _UNITS:
         count, left = divmod(left, size)
         if count or (size == 1 and not parts):

@@ -123,7 +123,8 @@ _PERIODS: list[tuple[str, Callable[[re.Match[str], datetime], Period]]] = [
     (rf"(?:{_YEAR}年|(?P<back>[去前今])年)?(?P<month>{WHOLE})月份?(?:(?P<day>{WHOLE})[日号])?", _date),
     (rf"(?:\b(?:in|during|of) |(?<=since )|(?=\d{{4}}年)){_YEAR}\b年?", _date),
     (
-        rf"\b(?:(?:last|past|previous) (?={_COUNT.replace('?P<count>', '?:')} )|past |the last )(?:{_COUNT} )?(?P<unit>{UNIT_EN})",
+        rf"\b(?:(?:last|past|previous) (?={_COUNT.replace('?P<count>', '?:')} )|past |the last )(?:{_COUNT} )?"
+        rf"(?P<unit>{UNIT_EN})",
         _recent,
     ),
     (rf"(?:最近|过去的?|近|这|前(?=几)){_COUNT}个?(?P<unit>{UNIT_ZH})", _recent),

@@ -15,7 +15,8 @@ _QUOTED = re.compile(
 )
 _HOST = r"(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|cn|de|uk|local|lan|home|internal)(?![\w@-]|\.\w|:(?!\d))"
 _URL = re.compile(
-    rf"(?:https?://|(?<![\w./@-])(?:localhost|\d{{1,3}}(?:\.\d{{1,3}}){{3}}|www(?:\.[a-z0-9-]+)+|{_HOST})(?![a-z0-9]))[^{_STOP}{_HAN}]*",
+    rf"(?:https?://|(?<![\w./@-])(?:localhost|\d{{1,3}}(?:\.\d{{1,3}}){{3}}|www(?:\.[a-z0-9-]+)+|{_HOST})"
+    rf"(?![a-z0-9]))[^{_STOP}{_HAN}]*",
     re.IGNORECASE | re.ASCII,
 )
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+(?![\w:-])", re.ASCII)
@@ -30,23 +31,31 @@ _QUANTITIES: list[tuple[ValueKind, re.Pattern[str]]] = [
 ]
 # Chinese has no spaces, so an unquoted path ends where the sentence's own words take over.
 _RESUMES = re.compile(
-    r"(?<![/:])(?:(?:同步|自[动動]|定[时時期]|增量|完整|全[部量]|整[个個]|都|也|再|一起)+(?:[备備]份|同步|[复複][制製])(?=[到至去一])|[备備]份(?=[到至去一]|$)(?<=[^/]..)(?=[到至去一])|同步[到至]|[复複][制製][到至]|拷[贝貝][到至]|上[传傳][到至]|[到至](?=[/~]|[A-Za-z][\w-]*:|$)"
-    r"|[这這][个個](?:目[录錄]|文件)|[里裡]面|[里裡中下](?=的|出[现現]|有)|并且?保留|只?保留|每[天日周週月晚个個隔小]|如果|一旦|出[现現]|使用率|超[过過]"
+    r"(?<![/:])(?:(?:同步|自[动動]|定[时時期]|增量|完整|全[部量]|整[个個]|都|也|再|一起)+(?:[备備]份|同步"
+    r"|[复複][制製])(?=[到至去一])|[备備]份(?=[到至去一]|$)(?<=[^/]..)(?=[到至去一])|同步[到至]|[复複][制製][到至]"
+    r"|拷[贝貝][到至]|上[传傳][到至]|[到至](?=[/~]|[A-Za-z][\w-]*:|$)"
+    r"|[这這][个個](?:目[录錄]|文件)|[里裡]面|[里裡中下](?=的|出[现現]|有)|并且?保留|只?保留"
+    r"|每[天日周週月晚个個隔小]|如果|一旦|出[现現]|使用率|超[过過]"
     r"|做一?[个個次][备備]份|的?(?:磁[盘碟]|硬[盘碟]|剩余)?空[间間](?=[使不超少低快])|快?[满滿]了)"
 )
 _FOLDER_WORD = re.compile(r"(?<=[^/])(?:目[录錄]|文件[夹夾]|[资資]料[夹夾])[里裡下中的]?$")
 _MORE_OF_A_PATH = re.compile(
-    rf"(?: (?!\w+days?\b|Every|Daily|Keep|I\b|To\b)[A-Z][a-z]+)*(?: (?!and/|\d+/|(?i:mon|tue|wed|thu|fri|sat|sun)\w*/)\w+/[^{_STOP},;]*)?(?<! )"
+    r"(?: (?!\w+days?\b|Every|Daily|Keep|I\b|To\b)[A-Z][a-z]+)*"
+    rf"(?: (?!and/|\d+/|(?i:mon|tue|wed|thu|fri|sat|sun)\w*/)\w+/[^{_STOP},;]*)?(?<! )"
 )
 _LATIN_THEN_HAN = re.compile(rf"(?<=[A-Za-z0-9*])[{_HAN}][^/]*$|(?<=[A-Za-z0-9])[{_HAN}]*[到至和及与往向](?=[/~])")
 _SENTENCE_WORDS = re.compile(
-    r"[吗嗎呢啊往向的里裡中下上到至和及与并並做在是有就吧了时時快还還每这這那改换換也都]|目[录錄]|文件|[资資]料[夹夾]|[备備]份|同步|保留|只|磁|硬[盘盤碟]|空[间間]"
-    r"|使用|占用|超[过過]|出[现現]|日[志誌]|分[区區]|[脚腳]本|如果|一旦|[复複拷]|[现現]在|立[即刻]|[马馬]上|[今明后後][天晚早]|[周週]|星期|凌晨|[早晚]上|[发發]现"
-    r"|[设設][置定]|[创創新]建|看|[检檢]查|[给給把]|一[下次出有]|[挂掛]|能|是否|不|[没沒]|[运運执執]行|[总總][结結]|[发發]|用|容量|剩|[满滿]|然[后後]|排除|不要|提醒|通知|告[诉訴]|[达達]到|大于|高于|去|路径"
+    r"[吗嗎呢啊往向的里裡中下上到至和及与并並做在是有就吧了时時快还還每这這那改换換也都]|目[录錄]|文件"
+    r"|[资資]料[夹夾]|[备備]份|同步|保留|只|磁|硬[盘盤碟]|空[间間]"
+    r"|使用|占用|超[过過]|出[现現]|日[志誌]|分[区區]|[脚腳]本|如果|一旦|[复複拷]|[现現]在|立[即刻]|[马馬]上"
+    r"|[今明后後][天晚早]|[周週]|星期|凌晨|[早晚]上|[发發]现"
+    r"|[设設][置定]|[创創新]建|看|[检檢]查|[给給把]|一[下次出有]|[挂掛]|能|是否|不|[没沒]|[运運执執]行|[总總][结結]"
+    r"|[发發]|用|容量|剩|[满滿]|然[后後]|排除|不要|提醒|通知|告[诉訴]|[达達]到|大于|高于|去|路径"
 )
 _NOT_REMOTES = re.compile(
     r"(?:remember|note|reminder|me|at|to|that|this|it|run|command|pattern|keyword|word|for|says?|ps|re|fyi|todo|time|"
-    r"daily|am|pm|is|are|source|destination|from|please|error|warning|following|task|backup|\w+day|\w*night|morning|evening):(?![\w/])"
+    r"daily|am|pm|is|are|source|destination|from|please|error|warning|following|task|backup|\w+day|\w*night|morning"
+    r"|evening):(?![\w/])"
     r"|(?:remember|note|at|am|pm|time|\w+day|tomorrow):|t\d+:",
     re.IGNORECASE | re.ASCII,
 )

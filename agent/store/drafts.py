@@ -29,7 +29,7 @@ class TurnStore:
             " ORDER BY id DESC LIMIT ?",
             [user, since, until, _MOST_READ],
         )
-        return [TurnRow(**row | {"at": moment(row["at"])}) for row in rows]
+        return [TurnRow(r["id"], r["token"], moment(r["at"]), r["digest"], r["record"], r["draft"]) for r in rows]
 
     def add(self, user: str, token: str, at: datetime, digest: str, record: str, draft: str | None) -> int:
         sql = "INSERT INTO turns (user, token, at, digest, record, draft) VALUES (?, ?, ?, ?, ?, ?) RETURNING id"

@@ -67,7 +67,7 @@ def _same_action(expect: Json, action: Json) -> bool:
     """A message need only contain the expected words. A retention that nobody asked for is a fault."""
     wanted = {"keep_days": None, **expect["action"]} if "action" in expect else {}
     return all(
-        value.lower() in action.get(key, "").lower() if key == "message" else action.get(key) == value
+        str(value).lower() in action.get(key, "").lower() if key == "message" else action.get(key) == value
         for key, value in wanted.items()
     )
 

@@ -5,7 +5,7 @@ from agent.homeassistant.entities import Entity, House, Listing
 LIVING_ROOM, KITCHEN = ("Living Room", "Ground Floor"), ("Kitchen", "Ground Floor")
 BEDROOM, OFFICE = ("Bedroom", "Upstairs"), ("Office", "Upstairs")
 CELSIUS = {"device_class": "temperature", "unit_of_measurement": "°C"}
-AC = {"hvac_modes": ["off", "cool", "heat"], "min_temp": 16, "max_temp": 30, "temperature": 22}
+AC = {"hvac_modes": ["off", "cool", "dry"], "min_temp": 16, "max_temp": 30, "temperature": 22}
 
 
 def entity(entity_id, name, state="off", places=(), aliases=(), exposed=True, **attributes):

@@ -78,7 +78,8 @@ def trigger_of(task):
         ("set the AC to 75°F", "climate.set_temperature", AC, {"temperature": 24}),
         ("make the office 20.5 degrees", "climate.set_temperature", "climate.office", {"temperature": 20.5}),
         ("turn on the AC and set it to 23", "climate.turn_on", AC, {"temperature": 23}),
-        ("set the AC to heat", "climate.set_hvac_mode", AC, {"hvac_mode": "heat"}),
+        ("set the AC to dry", "climate.set_hvac_mode", AC, {"hvac_mode": "dry"}),
+        ("turn the AC off", "climate.turn_off", AC, {}),
         ("activate movie night", "scene.turn_on", "scene.movie", {}),
         ("run the bedtime script", "script.turn_on", "script.bedtime", {}),
         ("send the vacuum home", "vacuum.return_to_base", "vacuum.robot", {}),
@@ -213,6 +214,7 @@ def test_what_is_unclear_or_cannot_be_kept_is_said_and_not_done(plan, text, said
         "turn on the desk",
         "台灯开了",
         "tell me when the washer finishes",
+        "next time the washer plug turns off, tell me",
     ],
 )
 def test_a_guarded_device_or_a_guess_needs_a_yes(plan, text):
@@ -291,7 +293,23 @@ def test_switchings_are_counted_within_the_period_asked(hearth, plan, clock):
     for days, is_on in ((9, True), (2, True), (1, False), (0, True)):
         Switchings(hearth.database).add(AC, is_on, clock.now() - timedelta(days=days))
     assert "Living Room AC 2 times" in plan("how often did the AC come on this week?").reply
-    assert "1 次" in plan("空调昨天关了几次？").reply
+    assert "1 次" in plan("空调昨天关过几次").reply
+
+
+@pytest.mark.parametrize(
+    ("text", "mode"),
+    [
+        ("客厅温度超过25度就开空调", "cool"),
+        ("客厅温度低于15度就开空调", "heat"),
+        ("turn on the AC", "cool"),
+        ("turn on the heating", "heat"),
+        ("打开空调", None),
+    ],
+)
+def test_a_unit_that_heats_and_cools_is_started_in_the_mode_meant(hearth, plan, text, mode):
+    unit = entity(AC, "Living Room AC", hvac_modes=["off", "heat", "cool"])
+    hearth.home_assistant.snapshot = House({ROOM: HOUSE.entities[ROOM], AC: unit})
+    assert plan(text).task.action.data.get("hvac_mode") == mode
 
 
 def test_degrees_are_converted_for_a_home_in_fahrenheit(hearth, plan):

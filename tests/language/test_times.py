@@ -184,7 +184,10 @@ def test_a_schedule_put_into_words_and_read_back_gives_the_same_runs(trigger, la
     assert runs(compose(clauses(phrases), NOW, machine_hours=True).trigger, 12) == runs(trigger, 12)
 
 
-_WORDS = "every other at in on the 0 7 31 99999999 9am 25:61 2/30 next last Friday night March days and to from until except 每 隔 天 周五 点 半 月 后 到 最后一个 三十"
+_WORDS = (
+    "every other at in on the 0 7 31 99999999 9am 25:61 2/30 next last Friday night March days and to from until"
+    " except 每 隔 天 周五 点 半 月 后 到 最后一个 三十"
+)
 
 
 @settings(max_examples=400)

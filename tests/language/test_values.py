@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -65,7 +67,7 @@ def test_a_sentence_matches_folded_and_gives_back_what_was_written():
 def test_values_never_overlap_and_are_the_users_own_characters(text):
     values = find_values(text)
     assert all(text[value.start : value.end] == value.written for value in values)
-    assert all(one.end <= following.start for one, following in zip(values, values[1:], strict=False))
+    assert all(one.end <= following.start for one, following in pairwise(values))
     assert len(Sentence.of(text).words) == len(Sentence.of(text).pieces)
 
 

@@ -46,6 +46,8 @@ class Devices:
         """What is surely about devices, though it sounds like a change to a task, as "set the AC to 23" does."""
         if revision := self._read(request, lambda house: read_revision(request, house, self._tasks.all())):
             return revision
+        if request.sentence.find("几[次回度]$"):  # a question with no question mark
+            return self.answer(request)
         if request.sentence.find(_ABOUT_A_TASK):
             return None
         if rule := self.rule(request, read_task):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import JsonValue
 
 from agent.chat.devices.choosing import RefusalError, choose
-from agent.chat.devices.names import Found
+from agent.chat.devices.names import Found, terms
 from agent.chat.devices.targets import (
     PERCENT_SERVICES,
     can,
@@ -19,10 +19,13 @@ from agent.chat.devices.targets import (
 from agent.chat.devices.wishes import SETTING, Wish, clauses, setting
 from agent.chat.request import Request, Unclear
 from agent.core.actions import HomeAssistantCall
+from agent.core.triggers import State
 from agent.homeassistant.entities import Entity, House
 from agent.homeassistant.services import concrete_service
-from agent.homeassistant.units import convert
+from agent.homeassistant.units import convert, is_temperature
 from agent.language.devices import quantity
+
+_STARTS = ("on", "open", "start")
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,8 @@ def _ask_setting(request: Request, wish: Wish, entity: Entity) -> Wish:
 def _call(request: Request, wish: Wish, entity: Entity, house: House) -> tuple[str, dict[str, JsonValue]]:
     if entity.domain == "alarm_control_panel" and wish.mode:
         return f"alarm_control_panel.alarm_arm_{wish.mode}", {}
+    if entity.domain == "climate" and not wish.mode and wish.verb in _STARTS:
+        wish = replace(wish, mode=_starting_mode(request, wish, entity))
     if entity.domain == "climate" and (wish.level or wish.mode):
         return _climate_call(request, wish, entity, house)
     if wish.level:
@@ -95,6 +100,18 @@ def _call(request: Request, wish: Wish, entity: Entity, house: House) -> tuple[s
     service_name = plain_service(entity, wish.verb)
     assert service_name
     return service_name, {}
+
+
+def _starting_mode(request: Request, wish: Wish, entity: Entity) -> str | None:
+    """Left to itself, Home Assistant may start a unit that can do both on heat, in a room that is too hot."""
+    if not {"heat", "cool"} <= set(entity.attributes.get("hvac_modes") or ()):
+        return None
+    said, trigger = terms(wish.target), request.trigger
+    if "heater" in said:
+        return "heat"
+    if isinstance(trigger, State) and is_temperature(trigger.unit) and None in (trigger.above, trigger.below):
+        return "heat" if trigger.above is None else "cool"
+    return "cool" if "ac" in said and "空调" not in wish.target else None  # a 空调 heats in winter
 
 
 def _climate_call(request: Request, wish: Wish, entity: Entity, house: House) -> tuple[str, dict[str, JsonValue]]:
@@ -117,7 +134,7 @@ def _climate_call(request: Request, wish: Wish, entity: Entity, house: House) ->
     if low is not None and high is not None:
         _check_range(request, entity, degrees, (low, high), own)
     data["temperature"] = int(degrees) if degrees == int(degrees) else degrees
-    starts = wish.verb in ("on", "open", "start") and not wish.mode
+    starts = wish.verb in _STARTS and not wish.mode
     return "climate.turn_on" if starts else "climate.set_temperature", data
 
 

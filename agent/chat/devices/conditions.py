@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import time
 
 from agent.chat.devices.choosing import RefusalError, choose, not_found, shielded
-from agent.chat.devices.names import Found, find, mentions_device
+from agent.chat.devices.names import Found, find, known_terms, mentions_device, terms
 from agent.chat.devices.predicates import Predicate, from_above, has_opener, predicates, state_for
 from agent.chat.devices.questions import find_gauges, gauge_attribute
 from agent.chat.request import Request
@@ -16,7 +16,7 @@ from agent.language.sentence import COMMAND, GAP, PATH, REMOTE, URL, Sentence, c
 from agent.language.times.phrases import find_phrases, find_window
 
 # With no "if", only one of these after the condition makes a Chinese sentence a rule.
-_THEN = r"(?:的?时候?|的话|[之以]?后)(?:,?[就则便])?|,?[就则便]"
+_THEN = r"(?:的?时候?|的话|[之以]?后)(?:,?[就则便])?|,?[就则便]|(?=,?(?:告诉|通知|提醒)我)"
 _SECOND_CONDITION = (
     r"\b(?:if|unless|except|when(?:ever)?|while|until|otherwise|else|provided|(?:as|so) long as)\b.*"
     r"|(?:如果|要是|除非|除了|直到|否则|不然|而且|并且|且|或者|[高低]于).*"
@@ -49,7 +49,7 @@ class Condition:
 def read_condition(request: Request, house: House) -> Condition | None:
     """None unless the sentence has a condition on a device."""
     window = find_window(shielded(_with_both_ends(request.sentence), house))
-    sentence = Sentence.of(window[1].text) if window else request.sentence
+    sentence = Sentence.of(window[1].drop(rf"(?:[只仅]|\bonly ){GAP}").trim().text) if window else request.sentence
     if _is_reminders_text(sentence):
         return None
     readings = [found for found in predicates(sentence) if _is_condition(found, sentence)]
@@ -121,7 +121,7 @@ def _subject(predicate: Predicate, house: House) -> Found:
     words, limit = f"{predicate.subject} {predicate.hint}".strip(), predicate.limit
     if limit is None:
         return find(words, _able(predicate, house))
-    if limit.is_degrees:
+    if limit.is_degrees or (limit.unit is None and set(terms(words)) <= known_terms("rooms")):
         return find_gauges(f"{words} temperature", house)
     found = find_gauges(words, house)
     fitting = [

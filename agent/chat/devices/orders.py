@@ -20,7 +20,7 @@ from agent.homeassistant.entities import Entity, House
 from agent.language.describe import describe_action
 from agent.language.sentence import GAP, Sentence, compiled, fold
 from agent.language.times.durations import DURATION, seconds
-from agent.language.times.phrases import find_phrases
+from agent.language.times.phrases import find_phrases, without_phrases
 
 _LASTING = rf"\bfor (?:the next )?({DURATION})|(?:(?<=[开灯扇调座机器Ⓠ])|持续)({DURATION})$"
 _ENDINGS = (".turn_off", ".close_cover", ".close_valve", ".stop", ".lock")
@@ -35,19 +35,21 @@ def read_order(request: Request, house: House, config: Config, it: str | None) -
     sentence, lasting = shielded(sentence, house), None
     if match := sentence.find(_LASTING):
         sentence, lasting = sentence.without(*match.span()), timedelta(seconds=seconds(match[1] or match[2]))
+    parts = compiled(_JOINT).split(_untimed(sentence).words)
+    timed = [GAP in part for part in parts if part.strip(f" {GAP}")]
+    # Their times would be merged into one schedule for both.
+    if sum(timed) > 1 and looks_like_command(_words(_untimed(sentence)), house):
+        raise RefusalError(request.say("devices.one_thing"))
     try:
         timing = timing_of(replace(request, sentence=sentence))
     except Unclear:
         # There is no point in asking when, unless the rest can be done.
-        if read_commands(request, _untimed(sentence), house, it):
+        if read_commands(request, _words(_untimed(sentence)), house, it):
             raise
         _refuse_stray_clause(request, house)
         return None
     if not (commands := read_commands(request, _words(timing.rest), house, it)):
         return None
-    timed = [GAP in part for part in compiled(_JOINT).split(timing.rest.words) if part.strip(f" {GAP}")]
-    if sum(timed) > 1:  # their times would be merged into one schedule
-        raise RefusalError(request.say("devices.one_thing"))
     is_time_shared = not commands[1:] or not any(timed[1:])
     saves = [_save(request, timing, command) for command in commands]
     if lasting is not None:
@@ -57,7 +59,7 @@ def read_order(request: Request, house: House, config: Config, it: str | None) -
 
 def is_surely_order(request: Request, house: House, it: str | None) -> bool:
     """Not "move the desk lamp to 10pm", which leaves no setting once its time is taken out."""
-    readings = readings_of(clauses(_untimed(shielded(request.sentence, house)))[0], it)
+    readings = readings_of(clauses(_words(_untimed(shielded(request.sentence, house))))[0], it)
     return any((wish.verb != "set" or wish.level or wish.mode) and names_device(wish, house) for wish in readings)
 
 
@@ -93,10 +95,8 @@ def _words(sentence: Sentence) -> str:
     return fold(sentence.trim().text)
 
 
-def _untimed(sentence: Sentence) -> str:
-    for phrase in reversed(list(find_phrases(sentence))):
-        sentence = sentence.without(phrase.start, phrase.end)
-    return _words(sentence)
+def _untimed(sentence: Sentence) -> Sentence:
+    return without_phrases(sentence, find_phrases(sentence))
 
 
 def _save(request: Request, timing: Timing, command: Command) -> Save:

@@ -10,8 +10,8 @@ from agent.language.sentence import Sentence, compiled
 from agent.language.times.durations import DURATION, seconds
 
 _OPENER = (
-    r"\b(?:if|when(?:ever)?|once|as soon as|(?:every|each|any) time|in case)\b ?"
-    r"|如果|要是|假如|一旦|每当|只要|若是?|当(?!前)"
+    r"\b(?:if|when(?:ever)?|once|as soon as|(?:every|each|any|(?:the )?next) time|in case)\b ?"
+    r"|如果|要是|假如|一旦|每当|下一?次|只要|若是?|当(?!前)"
 )
 _LINKS = (
     r"(?:\b(?:is|are|has|have|been|ever|still|left|stays?|remains?|go(?:es)?|gone|gets?|rises?|risen|climbs?|drops?"
@@ -23,7 +23,7 @@ _LASTING = (
     rf"(?P<span>{DURATION})(?: or (?:more|longer)| straight|以上)?"
 )
 _HOT, _COLD = "(?:warmer|hotter) than", "(?:colder|cooler) than"
-_ABOVE = rf"above|over|exceeds?|past|(?:more|higher|greater) than|{_HOT}|>|超过了?|高于|大于|高过|超出"
+_ABOVE = rf"above|over|exceeds?|past|passes|(?:more|higher|greater) than|{_HOT}|>|超过了?|高于|大于|高过|超出"
 _BELOW = rf"below|under|beneath|(?:less|lower) than|{_COLD}|<|低于|小于|少于|低过|不到|不足|跌破"
 _AT_LEAST = (
     r"at least|at or above|>=|≥|reach(?:es)?|hits?|(?:rises|climbs|gets|goes up) to|达到|到达|升高?[到至]|不低于|到了?"
@@ -110,6 +110,8 @@ def predicates(sentence: Sentence) -> Iterator[Predicate]:
     opener = has_opener(sentence)
     start, begin = opener.span() if opener else (0, 0)
     words = sentence.words
+    # A Chinese subject may come before its "if": 客厅温度要是超过28度.
+    topic = words[:start] if opener and not opener[0].isascii() and not sentence.slice(0, start).find("[,¦]") else ""
     said = [
         *(_threshold(match) for match in compiled(_THRESHOLD).finditer(words, begin)),
         *(
@@ -133,8 +135,8 @@ def predicates(sentence: Sentence) -> Iterator[Predicate]:
             span = lead["span"] or tail["span"]
             yield replace(
                 found,
-                subject=subject.strip(" ,"),
-                start=start,
+                subject=subject.strip(" ,") or topic,
+                start=0 if topic and not subject.strip(" ,") else start,
                 end=tail.end(),
                 has_opener=bool(opener),
                 lasting=seconds(span) if span else None,

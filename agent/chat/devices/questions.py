@@ -10,7 +10,7 @@ from agent.homeassistant.services import OFF_STATES
 from agent.language.describe import describe_moment, listed
 from agent.language.devices import quantity, sentences, state_word
 from agent.language.periods import split_period
-from agent.language.sentence import compiled
+from agent.language.sentence import compiled, fold
 from agent.store.rules import Switchings
 
 _MOST_READINGS = 8
@@ -27,6 +27,7 @@ _QUESTIONS = [
     (r"how much (power|battery) (?:is|does) (.+?)(?: using| drawing| have(?: left)?)?", ""),
     (r"what(?:'s| is|s| temperature is) (.+) set (?:to|at|on)", ""),
     (rf"(?:is|are) (.+?) {_STATE}(?: or {_STATE})?(\b(?: in .+)?)", ""),
+    (rf"(?:did|have) (?:i|we) (?:leave|left) (.+?) {_STATE}", ""),
     (rf"(?:if|whether) (.+?) (?:is|are) {_STATE}", ""),
     (r"(?:what(?:'s| is|s| are) |how(?:'s| is) )?(?:the )?(?:state|status|value|reading) of (.+)", ""),
     (r"what does (.+) (?:say|read|show)", ""),
@@ -78,7 +79,7 @@ def find_gauges(words: str, house: House) -> Found:
 
 
 def answer_now(request: Request, house: House) -> str | None:
-    words = " ".join(compiled(_NOW).sub("", tidy(request.sentence.words)).split())
+    words = fold(compiled(_NOW).sub("", tidy(request.sentence.words)))
     if (which := compiled(_WHICH).fullmatch(words)) and (text := _which(request, which.groupdict(), house)):
         return text
     if compiled(r"^what(?:'s| is) an? |是什么$|^什么是").search(words):

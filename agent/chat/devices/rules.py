@@ -20,6 +20,7 @@ from agent.homeassistant.entities import House
 from agent.language.describe import describe_action, describe_duration, describe_trigger
 from agent.language.devices import quantity, state_word
 from agent.language.sentence import compiled, fold
+from agent.language.times.phrases import find_phrases
 
 _TELL_ME = (
     r"(?:(?:tell|notify|alert|warn|remind|ping|message|text|inform) (?:me|us)|let (?:me|us) know|notify|alert"
@@ -27,6 +28,10 @@ _TELL_ME = (
     r"|i(?: want| need|'d like| would like) to (?:know|be (?:told|notified|alerted)))"
     r"(?: (?:about it|so|right away|immediately|at once))?"
     r"|(?:马上|立刻|立即|记得)?(?:(?:通知|提醒|告诉|警告|叫)我?|跟我说|给我发个?(?:通知|消息|提醒)|发个?(?:通知|消息|提醒)(?:给我)?|报警)(?:一下|一声)?"
+)
+_TELL_ME_THAT = (
+    r"^(?:tell me|let me know|notify me) (?:that |(?=(?:the|my|it)\b.*(?:'s| is| are| has) \w))"
+    r"|^(?:告诉|通知)我,?(?=..+了$)"
 )
 _AND = r"(?:,? and (?:then )?|,?(?:并且?|然后|同时|再))"
 _AND_TELL_ME = rf"{_AND}(?:{_TELL_ME})$|^(?:{_TELL_ME}){_AND}"
@@ -47,18 +52,20 @@ def read_rule(
     order = compiled(_AND_TELL_ME).sub("", words)
     if compiled(_TELL_ME).fullmatch(words):
         save = telling
+    elif (news := condition.rest.find(_TELL_ME_THAT)) and not find_phrases(condition.rest):
+        save = _rule(request, trigger, Notify(message=condition.rest.slice(news.end()).text), house)
     elif order == words and (task := read_task(replace(request, sentence=condition.rest, trigger=trigger))):
         save = task
-    elif commands := read_commands(request, order, house, it=condition.entity.id):
+    elif commands := read_commands(replace(request, trigger=trigger), order, house, it=condition.entity.id):
         saves = [_rule(request, trigger, command.action, house) for command in commands] + [telling] * (order != words)
         save = together(saves, confirm=must_confirm(request, commands, house, config))
         save = save.model_copy(update={"offer": None if commands[1:] else _offer(request, save.spec, house, saved())})
     else:
         raise RefusalError(request.say("devices.what_to_do", words=condition.rest.text))
-    remark = standing(trigger, house, request.now.time(), request.language)
-    return save.model_copy(
-        update={"confirm": save.confirm or not condition.is_sure, "remarks": [*save.remarks, remark]}
-    )
+    remarks = [*save.remarks, standing(trigger, house, request.now.time(), request.language)]
+    if wants_once := bool(request.sentence.find(r"\bnext time\b|下一?次")):
+        remarks.append(request.say("devices.every_time"))
+    return save.model_copy(update={"confirm": save.confirm or wants_once or not condition.is_sure, "remarks": remarks})
 
 
 def _refuse_other_condition(request: Request, house: House) -> None:
@@ -68,7 +75,9 @@ def _refuse_other_condition(request: Request, house: House) -> None:
     words, start = request.sentence.words, opener.start()
     if start and looks_like_command(words[:start], house):
         raise RefusalError(request.say("devices.cannot_watch", words=request.sentence.slice(start).trim().text))
-    for joint in compiled(r", ?(?:then |就)?| then |[就则]| (?=(?:turn|switch) )").finditer(words, opener.end()):
+    for joint in compiled(
+        r", ?(?:then |就)?| then |[就则]| (?=(?:turn|switch|set|close|start|run|lock|unlock) )"
+    ).finditer(words, opener.end()):
         if not start and looks_like_command(words[joint.end() :], house):
             raise RefusalError(request.say("devices.cannot_watch", words=request.sentence.slice(0, joint.start()).text))
 

@@ -49,7 +49,7 @@ _CONDITION = (
     r"\b(?:if|unless|except|but|when(?:ever)?|while|until|till|only|after|before|because|once|not|without|apart from"
     r"|other than|(?:as|so) long as)\b.*|(?:如果|要是|除非|除了|但是?|直到|只有|只要|别|不要).*"
 )
-_PLACE = r"(?: left| right)?(?: (?:in|on) (?:the |my )?[\w' ]*(?:room|floor|kitchen|office|hall|garage))$| (?:up|down)stairs$"
+_PLACE = r"(?: left| right)? (?:in|on) [\w' ]*(?:room|floor|kitchen|office|hall|garage)$| (?:up|down)stairs$"
 _AND = r",? and |, ?|、|和|跟|以及|还有"
 
 

@@ -26,7 +26,7 @@ _ENGLISH: list[tuple[Verb, str, str]] = [
     ("open", "roll|pull", "up"),
     ("close", "close|shut|lower|draw|(?:roll|pull) down", ""),
     ("close", "roll|pull", "down"),
-    ("start", "start(?: up)?|activate|enable|run|launch|trigger|execute|initiate|press", ""),
+    ("start", "start(?: up)?|activate|enable|run|launch|trigger|execute|initiate|press|switch to|set the scene to", ""),
     ("off", "deactivate|disable|kill", ""),
     ("stop", "stop|halt", ""),
     ("toggle", "toggle", ""),
@@ -36,7 +36,11 @@ _ENGLISH: list[tuple[Verb, str, str]] = [
     ("disarm", "disarm", ""),
     ("dock", "dock", ""),
     ("dock", "send|return", "home|back|(?:back )?to (?:its |the )?(?:dock|base)"),
-    ("set", "set|change|adjust|turn|switch|put|make|bring|move", ""),
+    ("set", "set|change|adjust|turn|switch|put|make|bring|move|bump|drop", ""),
+    ("on", "keep|make sure(?: that)?", "(?:is |are )?on"),
+    ("off", "make sure(?: that)?", "(?:is|are) off"),
+    ("close", "make sure(?: that)?", "(?:is|are) (?:closed|shut)"),
+    ("lock", "make sure(?: that)?", "(?:is|are) locked"),
     ("on", _HAVE, r"(?:to )?(?:(?:be )?(?:turn|switch)(?:ed)? |come |go )?on"),
     ("off", _HAVE, r"(?:to )?(?:(?:be )?(?:turn|switch)(?:ed)? |shut |go )?off"),
     ("open", _HAVE, "(?:to )?open(?:ed)?"),
@@ -93,6 +97,7 @@ _BARE_SETTING = rf"(?P<head>.+?)(?: |,|(?<=[^\x00-\x7f])){SETTING}"
 _FILLER = (
     r"^i(?: want| need|'d like| would like) to "
     r"|\b(?:please|for me|right now|right away|now|again|automatically|just|also|thanks|thank you)\b"
+    r"|^(?:only |先)|(?<=[开关])下(?=..)"
     r"|请|帮我|帮忙|给我|麻烦|一下|现在|马上|立刻|立即|自动(?!模式|$)|谢谢|[吧啊呀哦了]$"
 )
 _JOINT = r",? (?:and then|and|then) |, ?|然后|并且|同时|再"
@@ -141,6 +146,8 @@ def wishes(words: str) -> Iterator[Wish]:
     may_be_news = bool(compiled(r"^[^把将给帮都]*(?:开|关|关掉|关闭|锁|锁上|启动)了[.!]*$").search(words))
     words = compiled(r"(?<=[^\x00-\x7f]) | (?=[^\x00-\x7f°−])").sub("", tidy(words))
     words = compiled(rf"^make it ({AMOUNT}) in (.+)").sub(r"set \2 to \1", words)
+    words = compiled(r"^(?:cool|heat|warm) (.+?)(?: down| up)? to (?=\d)").sub(r"set \1 temperature to ", words)
+    words = compiled(r"^(lights?) (on|off|out) (in .+)").sub(r"\1 \3 \2", words)
     is_plain = bool(compiled(_PLAIN_VERBS).search(words))
     for wish in _with_setting(words):
         yield replace(wish, is_plain=is_plain)
@@ -164,7 +171,7 @@ def _with_setting(words: str) -> Iterator[Wish]:
             heads.append(Wish("set", match["head"], is_terse=True))
         # With no word to introduce it, a number is part of a name, and after "turn up" it is a step.
         is_step = any(wish.verb in ("adjust", "close") for wish in heads) or words.startswith(("raise", "升"))
-        if pattern != _BARE_SETTING or ((mode or (level and level.unit)) and not is_step):
+        if pattern != _BARE_SETTING or ((mode not in (None, "off") or (level and level.unit)) and not is_step):
             yield from (replace(wish, level=level, mode=mode) for wish in heads)
 
 

@@ -18,32 +18,57 @@ from agent.language.times.durations import DURATION
 from agent.language.times.phrases import find_phrases, without_phrases
 
 CUE = r"\bback[ -]?ups?\b|\bback(?= [^,.]{1,40}? up\b)|\bbacked[ -]up\b|\bbacking up\b|备份|备(?=[一到])"
-_COPY = r"\b(?:copy|copies|copied|(?<=by )(?:copy|sync|mirror)ing|sync|synced|synchroni[sz]e|rsync|mirror(?:ed)?|snapshots?|archive|replicate|upload|save)\b|同步|复制|拷贝?|镜像|上传|归档|快照|存(?=一份|到)"
-_VERSIONS = r"(?:(?:old(?:er)?|previous|past|the|all|any|daily) )*(?:versions?|copies|backups?|snapshots?|history|ones|them|it|files|anything|retention)"
-_KEEP = r"\b(?:(?:only |just )?(?:keep(?:ing)?|kept|retain(?:ing|ed)?|(?:hold|hang)(?:ing)?(?: on ?to)?|stor(?:e|ing)|sav(?:e|ing)|preserv(?:e|ing)))"
+_COPY = (
+    r"\b(?:copy|copies|copied|(?<=by )(?:copy|sync|mirror)ing|sync|synced|synchroni[sz]e|rsync|mirror(?:ed)?"
+    r"|snapshots?|archive|replicate|upload|save)\b|同步|复制|拷贝?|镜像|上传|归档|快照|存(?=一份|到)"
+)
+_VERSIONS = (
+    r"(?:(?:old(?:er)?|previous|past|the|all|any|daily) )*"
+    r"(?:versions?|copies|backups?|snapshots?|history|ones|them|it|files|anything|retention)"
+)
+_KEEP = (
+    r"\b(?:(?:only |just )?(?:keep(?:ing)?|kept|retain(?:ing|ed)?|(?:hold|hang)(?:ing)?(?: on ?to)?|stor(?:e|ing)"
+    r"|sav(?:e|ing)|preserv(?:e|ing)))"
+)
 _KEEP_ZH = "(?:旧|历史)?(?:版本|备份)?[只仅]?(?:保留|保存|留存?|保持|存)(?:期限?|时间|天数)?(?:改?[为成到]|是)?"
 _LENGTH = rf"(?P<length>{DURATION}|week|month|year)"
 RETENTION = [
-    rf"{_KEEP}(?: {_VERSIONS})?(?: around)?(?: (?:for|from|only|just|up to|the|last|past|latest|most recent))* {_LENGTH}(?:'?s?'? worth)?(?:'? (?:of )?{_VERSIONS})?",
+    rf"{_KEEP}(?: {_VERSIONS})?(?: around)?(?: (?:for|from|only|just|up to|the|last|past|latest"
+    rf"|most recent))* {_LENGTH}(?:'?s?'? worth)?(?:'? (?:of )?{_VERSIONS})?",
     rf"\b(?:with )?(?:an? )?(?:retention|history)(?: period)?(?: of| is| to|:|=)? ?{_LENGTH}",
     rf"(?:\bwith (?:an? )?)?{_LENGTH}'?(?: of)? (?:retention|history|versions|version history)",
-    rf"\b(?:(?:delet|remov|prun|dropp?|purg|expir|discard)(?:e|ing)?|get rid of|clear out|throw (?:away|out)) {_VERSIONS} (?:older than|after|over) {_LENGTH}(?: old)?",
+    r"\b(?:(?:delet|remov|prun|dropp?|purg|expir|discard)(?:e|ing)?|get rid of|clear out"
+    rf"|throw (?:away|out)) {_VERSIONS} (?:older than|after|over) {_LENGTH}(?: old)?",
     rf"\b(?:versions|history|snapshots) for {_LENGTH}",
     rf"{_LENGTH}'?s?'? worth(?: of {_VERSIONS})?(?: is (?:plenty|enough|fine))?",
-    rf"{_KEEP_ZH}(?:最近|近|过去)?的?{_LENGTH}[以之]?内?的?(?:历史|旧)?(?:版本|备份|记录|快照|数据)?(?:就[行好够]了?|即可)?",
-    rf"(?:删除|删掉|清理)?(?:超过{_LENGTH}|(?P<older>{DURATION})[以之]?前)的(?:旧)?(?:版本|备份)?(?:就|都|自动)*(?:删除|删掉|删了|清理掉?)?",
+    rf"{_KEEP_ZH}(?:最近|近|过去)?的?{_LENGTH}[以之]?内?的?(?:历史|旧)?(?:版本|备份|记录|快照|数据)?"
+    r"(?:就[行好够]了?|即可)?",
+    rf"(?:删除|删掉|清理)?(?:超过{_LENGTH}|(?P<older>{DURATION})[以之]?前)的(?:旧)?(?:版本|备份)?(?:就|都|自动)*"
+    r"(?:删除|删掉|删了|清理掉?)?",
 ]
-_COUNTED = rf"{_KEEP}(?: (?:only|the|last|latest))* {WHOLE}(?: {_VERSIONS}|(?= ?(?:$|,)))|{_KEEP_ZH}(?:最近|最新)?的?{WHOLE}(?:份|个版本|个备份|次|个(?![月星礼小]))(?:版本|备份)?"
+_COUNTED = (
+    rf"{_KEEP}(?: (?:only|the|last|latest))* {WHOLE}(?: {_VERSIONS}|(?= ?(?:$|,)))"
+    rf"|{_KEEP_ZH}(?:最近|最新)?的?{WHOLE}(?:份|个版本|个备份|次|个(?![月星礼小]))(?:版本|备份)?"
+)
 _ITEM = r"(?:[ⓅⓆⒸ]|\*?\.\w+|[\w*.-]*[*_.][\w*/-]+|(?:cache|te?mp|thumbnails|logs|trash|venv|build)\b)"
 EXCLUSION = (
-    rf"(?:\b(?:but )?(?:exclud(?:e|ing)|except(?: for)?|skip(?:ping)?|ignor(?:e|ing)|without|leav(?:e|ing) out|but not) (?:the |any |all )?|排除|忽略|跳过|不包[括含]|除了|不要备份)"
+    r"(?:\b(?:but )?(?:exclud(?:e|ing)|except(?: for)?|skip(?:ping)?|ignor(?:e|ing)|without|leav(?:e|ing) out"
+    r"|but not) (?:the |any |all )?|排除|忽略|跳过|不包[括含]|除了|不要备份)"
     rf"(?P<items>{_ITEM}(?:(?:, ?| and | or |[、和及]){_ITEM})*)(?: (?:files|folders?|director(?:y|ies))|文件夹?|目录)?"
 )
-TO = r"(?:\b(?:to|into|onto|destination(?: is)?|target(?: is)?|dest)|->|=>|→|[到至往进去]|目[标的]地?(?:目录|路径|位置)?[是为]?|[存放]在):? ?"
+TO = (
+    r"(?:\b(?:to|into|onto|destination(?: is)?|target(?: is)?|dest)|->|=>|→|[到至往进去]"
+    r"|目[标的]地?(?:目录|路径|位置)?[是为]?|[存放]在):? ?"
+)
 FROM = r"(?:\b(?:from|of|source(?: is)?)|[从把将]|来?源(?:目录|路径)?[是为]?):? ?"
-_LABEL = r"(?:(?:the|my|our) )?(?:(?!and |back |up |then )[a-z]+ ){0,3}?(?:(?:at|in|on|under) )?|[^ⓅⓇ¦,a-z把将从份]{0,8}(?:[a-z]+[^ⓅⓇ¦,a-z]{0,3})?"
+_LABEL = (
+    r"(?:(?:the|my|our) )?(?:(?!and |back |up |then )[a-z]+ ){0,3}?(?:(?:at|in|on|under) )?"
+    r"|[^ⓅⓇ¦,a-z把将从份]{0,8}(?:[a-z]+[^ⓅⓇ¦,a-z]{0,3})?"
+)
 _VOCABULARY = (
-    rf"{CUE}|{_COPY}|\b(?:up|over|across|under|inside|with|using|there|them|safe(?:ly)?|use|as|protect|by|kept|stored|saved|please|versioned|local|remote|rclone|nas|usb|drive|disk|external|cloud|source|destination|target|dest|goes|go|gets|its|our|whole|entire|single|off|time)\b"
+    rf"{CUE}|{_COPY}|\b(?:up|over|across|under|inside|with|using|there|them|safe(?:ly)?|use|as|protect|by|kept|stored"
+    r"|saved|please|versioned|local|remote|rclone|nas|usb|drive|disk|external|cloud|source|destination|target|dest"
+    r"|goes|go|gets|its|our|whole|entire|single|off|time)\b"
     r"|[到至进存放上是让用]|远[程端]|硬盘|网盘|云盘|移动|本地|整个|目[标的]地?|来?源|路径|位置|资料夹|一遍"
 )
 _PLACES = ("path", "remote")
@@ -125,7 +150,8 @@ def _is_request(sentence: Sentence, start: int, cue: str) -> bool:
     places = len(sentence.values("ⓅⓇ"))
     before, after = sentence.slice(0, start), sentence.slice(start + len(cue))
     if after.find(
-        r"^(?:[了过]|[^,]*(?:失败|成功|完)了$|[^,]*[ⓅⓇ][里上]?了$| (?:[^,]* )?(?:failed|worked|ran|was|were|took|seems|looks|is (?:slow|broken|important|running))\b)"
+        r"^(?:[了过]|[^,]*(?:失败|成功|完)了$|[^,]*[ⓅⓇ][里上]?了$"
+        r"| (?:[^,]* )?(?:failed|worked|ran|was|were|took|seems|looks|is (?:slow|broken|important|running))\b)"
     ):
         return False
     if cue.endswith(("ed", "ed up", "ed-up")):
@@ -186,9 +212,13 @@ def _leaning(sentence: Sentence, at: int) -> int:
 def _named_places(sentence: Sentence) -> tuple[Sentence | None, Sentence | None]:
     """The words for the source and the destination: "my photos" and "the NAS"."""
     rest = without_phrases(sentence, find_phrases(sentence))
-    ends = r"(?= ?(?:$|[¦,.;ⓅⓇ]|\b(?:to|into|onto|in|on|at|from|up|and|with|but|if|when|unless|except|only|after|before|every)\b))"
+    ends = (
+        r"(?= ?(?:$|[¦,.;ⓅⓇ]|\b(?:to|into|onto|in|on|at|from|up|and|with|but|if|when|unless|except|only|after|before"
+        r"|every)\b))"
+    )
     sources = [
-        rf"\b(?:back[ -]?ups?|backing up|back|copy|sync|mirror|snapshot)(?: ¦)?(?: of| for)? (?!to\b|up\b)((?:[\w']+ ?){{1,4}}?){ends}",
+        r"\b(?:back[ -]?ups?|backing up|back|copy|sync|mirror|snapshot)(?: ¦)?(?: of| for)? (?!to\b|up\b)"
+        rf"((?:[\w']+ ?){{1,4}}?){ends}",
         r"\b(?:want|need|like|have|get|keep) ((?:[\w']+ ){1,4}?)backed",
         r"[把将给]([^ⓅⓇ¦,把将给]{1,12}?)¦?(?:都|自动|做个?|做一[个次])*(?:备份|同步|复制|拷贝|上传)",
         r"(?:备份|同步)(?:一[下次份])?(?![到至一任])([^ⓅⓇ¦,.]{1,12}?)(?=[到至¦,.ⓅⓇ]|$)",

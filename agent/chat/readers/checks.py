@@ -6,6 +6,7 @@ from agent.chat import mood
 from agent.chat.knowledge import Knowledge
 from agent.chat.readers.finishing import TELL_ME, accounted, routed, without_delivery
 from agent.chat.readers.names import Gaps
+from agent.chat.readers.watched import CONTAINERS, NAME, PLURALS, log_target, name_in, pattern_in, percentage
 from agent.chat.request import Request, Unclear
 from agent.chat.steps import Save
 from agent.chat.timing import Timing, timing_of
@@ -15,67 +16,62 @@ from agent.language.numbers import NUMBER, number
 from agent.language.sentence import Sentence
 from agent.language.times.phrases import find_phrases, without_phrases
 
-_KEEP_WATCH = r"\b(?:watch|monitor|keep (?:an eye|tabs|watch) on|keep (?:checking|watching)|track|tail|follow|look out)\b|监[控视测听]|盯[着住紧]?|留意|关注|看[着住]|守着|跟踪|注意"
-_LOOK = r"\b(?:check(?: on| up on)?|ping|probe|poll|test|verify|scan|grep|hit|make sure|ensure|see (?:if|whether)|look (?:at|for|in)|health[ -]?check)\b|检[查测]|探测|测试|测一?下|查看|查一?下|看看|看一?下|看一眼|扫描|巡检|访问|确[认保]|查(?=一次|[ⓅⓊ])"
-_IF = r"\b(?:if|when(?:ever)?|once(?! an? | per | every | daily)|as soon as|in case|should|whether|any ?time|(?:every|each) time|the moment)\b|如果|要是|一旦|假如|只要|若|当|每当|的话|的时候|是否|有没有|是不是|[就则时]"
+_KEEP_WATCH = (
+    r"\b(?:watch|monitor|keep (?:an eye|tabs|watch) on|keep (?:checking|watching)|track|tail|follow|look out)\b"
+    r"|监[控视测听]|盯[着住紧]?|留意|关注|看[着住]|守着|跟踪|注意"
+)
+_LOOK = (
+    r"\b(?:check(?: on| up on)?|ping|probe|poll|test|verify|scan|grep|hit|make sure|ensure|see (?:if|whether)"
+    r"|look (?:at|for|in)|health[ -]?check)\b|检[查测]|探测|测试|测一?下|查看|查一?下|看看|看一?下|看一眼|扫描|巡检"
+    r"|访问|确[认保]|查(?=一次|[ⓅⓊ])"
+)
+_IF = (
+    r"\b(?:if|when(?:ever)?|once(?! an? | per | every | daily)|as soon as|in case|should|whether|any ?time"
+    r"|(?:every|each) time|the moment)\b|如果|要是|一旦|假如|只要|若|当|每当|的话|的时候|是否|有没有|是不是|[就则时]"
+)
 _COMMON = (
-    rf"{_KEEP_WATCH}|{_LOOK}|{TELL_ME}|\b(?:s|its|it's|there|there's|any|ever|gets?|goes|go|has|are|still|right|away|or|with|this|our|status|becomes?|ok|okay|fine|something|anything|wrong|alerts?|server)\b"
+    rf"{_KEEP_WATCH}|{_LOOK}|{TELL_ME}|\b(?:s|its|it's|there|there's|any|ever|gets?|goes|go|has|are|still|right|away"
+    r"|or|with|this|our|status|becomes?|ok|okay|fine|something|anything|wrong|alerts?|server)\b"
     r"|[了着上有没是吗还到或]|状态|情况|正常|异常|问题|出现?|立[即刻]|马上|及时|一[声遍]|服务器?|持续|实时|并且?"
 )
 _DOWN = (
-    r"\b(?:(?:is|does|do|can|has|wo)(?:n't|'t| not|not)|not|no longer|stops?|fails? to)(?: be)? (?:up|ok|respond\w*|answer\w*|reach\w*|load\w*|running|work\w*|healthy|available|online|alive|return(?:ing)?(?: an?)? 200|200)\b"
-    r"|\b(?:returns?|returning|answers with|gives)(?: an?)?(?: http)? (?:200|errors?|5xx)\b|(?<=is )not\b|\bisn't\b|\bnon-200\b"
-    r"|\b(?:up|down|offline|online|alive|dead|dies|unreachable|reachable|unavailable|available|respond(?:s|ing)?|answers|fails?|failing|breaks|healthy|unhealthy|health|uptime|running|works|working"
-    r"|stops|stopped|crash\w*|restarts|restarted|restarting|exits|exited|oom(?:[ -]killed)?|runs out of memory|memory|latency|loads|site|website|url|page|endpoint|service|docker|container)\b"
-    r"|不是200|返回200|打不开|访问不了|无法访问|连不上|不[通能在正可]\w?[常用线]?|没有?(?:响应|反应|在?运行)|挂[了掉]?|宕机|掉线|离线|在线|存活|活着|可用性?|[能可]不?[能可]?以?(?:访问|打开)|通不通|健康|网[站址页]|接口|响应"
+    r"\b(?:(?:is|does|do|can|has|wo)(?:n't|'t| not|not)|not|no longer|stops?|fails? to)"
+    r"(?: be)? (?:up|ok|respond\w*|answer\w*|reach\w*|load\w*|running|work\w*|healthy|available|online|alive"
+    r"|return(?:ing)?(?: an?)? 200|200)\b"
+    r"|\b(?:returns?|returning|answers with|gives)(?: an?)?(?: http)? (?:200|errors?|5xx)\b|(?<=is )not\b|\bisn't\b"
+    r"|\bnon-200\b"
+    r"|\b(?:up|down|offline|online|alive|dead|dies|unreachable|reachable|unavailable|available|respond(?:s|ing)?"
+    r"|answers|fails?|failing|breaks|healthy|unhealthy|health|uptime|running|works|working"
+    r"|stops|stopped|crash\w*|restarts|restarted|restarting|exits|exited|oom(?:[ -]killed)?|runs out of memory"
+    r"|memory|latency|loads|site|website|url|page|endpoint|service|docker|container)\b"
+    r"|不是200|返回200|打不开|访问不了|无法访问|连不上|不[通能在正可]\w?[常用线]?|没有?(?:响应|反应|在?运行)"
+    r"|挂[了掉]?|宕机|掉线|离线|在线|存活|活着|可用性?|[能可]不?[能可]?以?(?:访问|打开)|通不通|健康|网[站址页]|接口"
+    r"|响应"
     r"|停[了止掉]|崩溃?|退出|重启[了过]|(?<=[或者它])重启|运行|在跑|内存|容器|失败"
 )
-_DISK = r"\b(?:gb free|gb left|disks?|drive|space|storage|partition|volume|filesystem|full|fills?|filling|capacity|usage)\b|[磁硬]盘|空间|容量|分区|[快要]?满|使用率|占用|存储|系统盘"
+_DISK = (
+    r"\b(?:gb free|gb left|disks?|drive|space|storage|partition|volume|filesystem|full|fills?|filling|capacity"
+    r"|usage)\b|[磁硬]盘|空间|容量|分区|[快要]?满|使用率|占用|存储|系统盘"
+)
 _DISK_WORDS = (
-    rf"{_DISK}|\b(?:more than|less than|over|above|below|under|exceeds?|reach(?:es)?|hits?|pass(?:es)?|past|beyond|crosses|climbs|drops|falls|free|left|used|use|remaining|available|nearly|almost|getting|low|runs?|running|out|root|system|threshold|limit|stays?|isn't|doesn't|hasn't|not(?= (?:over|above|more|full))|least|how)\b|[<>=]"
+    rf"{_DISK}|\b(?:more than|less than|over|above|below|under|exceeds?|reach(?:es)?|hits?|pass(?:es)?|past|beyond"
+    r"|crosses|climbs|drops|falls|free|left|used|use|remaining|available|nearly|almost|getting|low|runs?|running|out"
+    r"|root|system|threshold|limit|stays?|isn't|doesn't|hasn't|not(?= (?:over|above|more|full))|least|how)\b|[<>=]"
     r"|超过?|高于|大于|达到|低于|少于|小于|不[足到]|以[上下]|剩[余下]?|可用|空闲|使?用[量了]?|率|根目录|阈值"
 )
-_FREE = r"(?:%|percent)(?: of \w+)?(?: space| is)* (?:free|left|remaining|available)|(?:free|left|remaining|available|space).* (?:below|under|less than|(?:drops|falls) to)\b|[剩用闲间].{0,4}(?:不[足到]|[少低小]于)|只?剩下?\d"
+_FREE = (
+    r"(?:%|percent)(?: of \w+)?(?: space| is)* (?:free|left|remaining|available)"
+    r"|(?:free|left|remaining|available|space).* (?:below|under|less than|(?:drops|falls) to)\b"
+    r"|[剩用闲间].{0,4}(?:不[足到]|[少低小]于)|只?剩下?\d"
+)
 _LOG = r"\b(?:logs?|logfile|journal|syslog)\b|日志"
-_WORD = r"(?:[ⓆⒸ]|(?!(?:the|an?|any|it|in|me|and|or|to|for|that|if|when|lines?|words?|every|there|new|something|anything|up|logs?|is|has|you|with|each|hourly|daily|once|at|please)\b)[a-z\d][\w.=-]*(?<!\.))"
-_WORDS = rf"(?P<words>{_WORD}(?: {_WORD}){{0,3}}?(?:(?:,? or |, ?|/|或者?|、|和){_WORD})*)"
-_ENDS = r"(?= ?(?:$|[¦,.;ⓅⓇ]|\b(?:and|in|then|shows?|appears?|turns|pops|comes|occurs?|is|are|lines?|messages?|entries|anywhere|again|every|each|hourly|daily|once|at|please)\b))"
-_PATTERNS = [
-    r"(?P<words>[ⓆⒸ](?:(?:,? (?:or|and) |, ?|或者?|、|和)[ⓆⒸ])*)",
-    rf"\b(?:words?|keywords?|string|text|phrase|pattern|term):? {_WORDS}{_ENDS}",
-    rf"\b(?:contain(?:s|ing)?|mention(?:s|ing)?|say(?:s|ing)|match(?:es|ing)|includ(?:es|ing)|lines? with|sees?|spot|(?<=[ⓅⓇ] )(?:logs|shows|has|gets|prints|reports)|there(?:'s| is| are))(?: an?| any)? {_WORDS}{_ENDS}",
-    rf"\b(?:if|when|whenever|once|time|as)(?: an?| any)? {_WORDS}(?: lines?| messages?)? (?=shows? up|appears?|turns? up|pops? up|comes? up|occurs?|(?:is|are|gets) (?:logged|written|seen|found))",
-    rf"\b(?:for|about|of|on)(?: any| new)* {_WORDS}{_ENDS}",
-    rf"(?:关键[字词][是为:]?|出现了?|包含|含有|发现|看到|匹配到?|[里中]面?的|有)(?:关键[字词])?{_WORDS}(?![a-z\d ])",
-    rf"{_WORDS}(?=关键[字词]|字样)",
-    r"(?:出现了?|包含|含有|发现|(?<!没)有)(?P<words>[^ⓅⓇ¦,.就时的a-z]{2,10}?)(?=关键[字词]|字样|这个词|[就时的¦,.]|通知|告诉|提醒|$)",
-    r"(?P<words>报错|出错)",
-]
 _LOG_WORDS = (
-    rf"{_LOG}|\b(?:words?|keywords?|string|text|phrase|pattern|term|lines?|messages?|entries|contain\w*|mention\w*|say\w*|match\w*|includ\w*|shows?|appears?|turns?|pops?|comes?|occurs?|sees?|spot|logged|written|seen|found|prints|reports|about|under|container|docker|service|unit|systemd)\b"
+    rf"{_LOG}|\b(?:words?|keywords?|string|text|phrase|pattern|term|lines?|messages?|entries|contain\w*|mention\w*"
+    r"|say\w*|match\w*|includ\w*|shows?|appears?|turns?|pops?|comes?|occurs?|sees?|spot|logged|written|seen|found"
+    r"|prints|reports|about|under|container|docker|service|unit|systemd)\b"
     r"|关键[字词]|字样|这个词|包含|含有|发现|看到|匹配|容器|[行新]"
 )
-_NAME = r"(?<![\w.-])(?!(?:the|my|a|an|that|this|docker|is|and|if|every|for|on|in|of|to|it|stops|goes|dies|logs?|status|each|check|watch|monitor|whether|when|crashes|restarts|has|system|systemd|any|error|errors|me|recent|latest|last)\b)[a-z\d][\w.-]*(?<!\.)"
-_CONTAINERS = [
-    rf"\bcontainer (?:called |named )?({_NAME}|[ⓆⒸ])",
-    rf"({_NAME}|[ⓆⒸ]) (?:docker )?container\b",
-    rf"({_NAME}|[ⓆⒸ])(?: docker)?(?:这个|的)?(?:docker)?容器",
-    rf"(?:容器|\bdocker(?:里的|的| ))({_NAME}|[ⓆⒸ])",
-]
-_UNITS = [
-    rf"({_NAME}) (?:systemd )?(?:service|unit)\b",
-    rf"\b(?:service|unit|journal (?:of|for)) ({_NAME})",
-    rf"({_NAME})服务",
-]
 _USUAL_SECONDS = {"log_watch": 60, "http_check": 300, "container_check": 300, "disk_check": 3600}
-_PLURALS = {
-    "errors": "error",
-    "warnings": "warning",
-    "failures": "fail",
-    "exceptions": "exception",
-    "timeouts": "timeout",
-}
-_TRANSLATED = {"报错": "error", "出错": "error", "错误": "error"}
 
 
 def read(request: Request, knowledge: Knowledge) -> Save | None:
@@ -113,37 +109,6 @@ def check_of(kind: str, request: Request, knowledge: Knowledge) -> Save:
     save = timing.save(request, action, confirm=is_translated)
     save = accounted(save, request, timing.rest, f"{vocabulary}|{_COMMON}")
     return routed(gaps.noted_in(save), request, knowledge, request.sentence)
-
-
-def log_target(sentence: Sentence) -> tuple[str, Sentence] | None:
-    """A path, `container:NAME` or `unit:NAME`, and the sentence without it."""
-    if place := sentence.find("[ⓅⓇ]"):
-        return sentence.value_at(place.start()).text, sentence.without(*place.span())
-    for prefix, patterns in (("container", _CONTAINERS), ("unit", _UNITS)):
-        if found := _named(sentence, patterns):
-            return f"{prefix}:{found[0]}", found[1]
-    return None
-
-
-def percentage(sentence: Sentence) -> tuple[float, Sentence] | None:
-    match = sentence.find(rf"({NUMBER}) ?(?:%|per ?cent\b)|百分之({NUMBER})|({NUMBER})成(?![功为])")
-    if not match:
-        return None
-    return number(match[1] or match[2]) if not match[3] else number(match[3]) * 10, sentence.without(*match.span())
-
-
-def pattern_in(sentence: Sentence) -> tuple[list[str], Sentence] | None:
-    """The words to watch for, and the sentence without them."""
-    match = next((match for pattern in _PATTERNS if (match := sentence.find(pattern))), None)
-    if not match:
-        return None
-    words = sentence.slice(*match.span("words"))
-    items = [words.slice(*item.span(1)) for item in words.find_all(r"(.+?)(?:,? (?:or|and) |, ?|/|或者?|、|和|$)")]
-    found = [
-        item.values("ⓆⒸ")[0].text if item.find("[ⓆⒸ]") else (_PLURALS | _TRANSLATED).get(item.words, item.text)
-        for item in items
-    ]
-    return found, sentence.without(*match.span("words"))
 
 
 def _kind(sentence: Sentence) -> str | None:
@@ -220,7 +185,7 @@ def _log(sentence: Sentence, gaps: Gaps) -> tuple[Action, Sentence, str]:
         path = gaps.fill("log", sentence.slice(*phrase.span()) if phrase else None, ("path", "remote"))
     words = (pattern_in(untimed if untimed.find("[ⓅⓇ]") or not target else target[1]) or ([], sentence))[0]
     if not words and (answer := request.answer("pattern")):
-        words = (pattern_in(answer) or ([_PLURALS.get(answer.words, answer.text)], answer))[0]
+        words = (pattern_in(answer) or ([PLURALS.get(answer.words, answer.text)], answer))[0]
     if not words:
         raise Unclear("pattern", request.say("ask.pattern", path=path))
     rest = (log_target(sentence) or (path, sentence))[1]
@@ -250,20 +215,9 @@ def _container(sentence: Sentence, gaps: Gaps) -> tuple[Action, Sentence, str]:
     if place := sentence.find("Ⓡ"):
         name = sentence.value_at(place.start()).text.removeprefix("container:")
         return ContainerCheck(container=name), sentence.without(*place.span()), _DOWN
-    if found := _named(sentence, _CONTAINERS):
+    if found := name_in(sentence, CONTAINERS):
         return ContainerCheck(container=found[0]), found[1], _DOWN
     answer = gaps.request.answer("container")
-    if answer and (found := _named(answer, [*_CONTAINERS, rf"^({_NAME}|[ⓆⒸ])$"])):
+    if answer and (found := name_in(answer, [*CONTAINERS, rf"^({NAME}|[ⓆⒸ])$"])):
         return ContainerCheck(container=found[0]), sentence, _DOWN
     raise Unclear("container", gaps.request.say("ask.container"))
-
-
-def _named(sentence: Sentence, patterns: list[str]) -> tuple[str, Sentence] | None:
-    times = find_phrases(sentence)
-    for match in (match for pattern in patterns for match in sentence.find_all(pattern)):
-        name = sentence.slice(*match.span(1))
-        if not any(p.start <= match.start(1) < p.end for p in times) and not name.find(
-            rf"^(?:{_DOWN}|{_KEEP_WATCH}|{_LOOK}|gets|ever|stays|keeps|uses)$"
-        ):
-            return name.values("ⓆⒸ")[0].text if name.find("[ⓆⒸ]") else name.text, sentence.without(*match.span(1))
-    return None

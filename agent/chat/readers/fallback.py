@@ -24,7 +24,10 @@ from agent.llm.prompts import prompt_turns
 
 _LONGEST = 240
 _MOST_VALUES = 3
-_SMALL_TALK = r"^[¦, ]*(?:it|it's|there|there's|that|that's|this|the|thanks?|good|see you|happy|lol|yes|no|you|your|my|our|i|i'm|we)\b|^[¦,]*(?:天气|谢谢|你|我的)|[了呢嘛]$|[很太真挺好]|\b(?:is|are|was|were)\b|是"
+_SMALL_TALK = (
+    r"^[¦, ]*(?:it|it's|there|there's|that|that's|this|the|thanks?|good|see you|happy|lol|yes|no|you|your|my|our|i"
+    r"|i'm|we)\b|^[¦,]*(?:天气|谢谢|你|我的)|[了呢嘛]$|[很太真挺好]|\b(?:is|are|was|were)\b|是"
+)
 
 
 def read(request: Request, knowledge: Knowledge, model: interface.Model, listener: interface.Listener) -> Save | None:

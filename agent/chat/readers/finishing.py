@@ -10,20 +10,30 @@ from agent.chat.timing import ask_to_leave_out, clause_at
 from agent.language.sentence import HAN, Sentence
 
 TELL_ME = (
-    r"\b(?:(?:tell|alert|notify|warn|ping|message|text|e-?mail|mail|remind|inform|page|buzz) (?:me|us)|let (?:me|us) know"
-    r"|(?:send|give|shoot|drop) (?:me|us) an? (?:\w+ )?(?:e-?mail|mail|alert|notification|message|warning|note|heads[ -]up|shout|ping)"
-    r"|(?:send|raise) an? (?:e-?mail|alert|notification|warning)|(?:want|like|need) to (?:know|be (?:told|alerted|notified|warned))|(?:alert|notify|warn|shout|holler|yell|complain|speak up|say so|flag it)(?= (?:if|when|whenever|on|at)\b))\b"
-    r"|(?:通知|告诉|提醒|警告|告知|提示|叫|喊)我们?(?:一[下声])?|[跟和给]我说(?:一[下声])?|(?:给我)?发(?:一?[个封条])?(?:邮件|消息|通知|警报|告警|提醒)(?:给我)?|报警|告警|(?<=就)(?:通知|提醒)"
+    r"\b(?:(?:tell|alert|notify|warn|ping|message|text|e-?mail|mail|remind|inform|page|buzz) (?:me|us)"
+    r"|let (?:me|us) know"
+    r"|(?:send|give|shoot|drop) (?:me|us) an? (?:\w+ )?(?:e-?mail|mail|alert|notification|message|warning|note"
+    r"|heads[ -]up|shout|ping)"
+    r"|(?:send|raise) an? (?:e-?mail|alert|notification|warning)"
+    r"|(?:want|like|need) to (?:know|be (?:told|alerted|notified|warned))"
+    r"|(?:alert|notify|warn|shout|holler|yell|complain|speak up|say so|flag it)(?= (?:if|when|whenever|on|at)\b))\b"
+    r"|(?:通知|告诉|提醒|警告|告知|提示|叫|喊)我们?(?:一[下声])?|[跟和给]我说(?:一[下声])?"
+    r"|(?:给我)?发(?:一?[个封条])?(?:邮件|消息|通知|警报|告警|提醒)(?:给我)?|报警|告警|(?<=就)(?:通知|提醒)"
 )
-_BY_MAIL = r"\b(?:e-?mail|mail) (?:me|us|it to me)\b|\b(?:by|via|through|over|an?) e-?mail\b|\bto my (?:e-?mail|inbox)\b|[发用]送?(?:一?[个封])?(?:电子)?邮件|(?:通过)?邮件(?=通知|提醒|告诉|发)|发?到我的?邮箱"
+_BY_MAIL = (
+    r"\b(?:e-?mail|mail) (?:me|us|it to me)\b|\b(?:by|via|through|over|an?) e-?mail\b|\bto my (?:e-?mail|inbox)\b"
+    r"|[发用]送?(?:一?[个封])?(?:电子)?邮件|(?:通过)?邮件(?=通知|提醒|告诉|发)|发?到我的?邮箱"
+)
 _CHANNEL = r"\b(?:by|via|through|over|on|using|to) (?:my )?{name}\b|(?:通过|用|发到|在){name}上?"
 _REPORT_BACK = (
-    rf"(?:{TELL_ME})(?: (?:if|when|once|whether|after) (?:it|that|anything|something|the \w+)(?:'s| is| has| ever)? ?(?:fails?|goes wrong|breaks|done|finishe[sd]|completes?|works))?"
+    rf"(?:{TELL_ME})(?: (?:if|when|once|whether|after) (?:it|that|anything|something|the \w+)(?:'s| is| has| ever)? ?"
+    r"(?:fails?|goes wrong|breaks|done|finishe[sd]|completes?|works))?"
     r"|\b(?:if|when) (?:it|that|anything)(?:'s| is)? (?:fails|goes wrong|done|finishe[sd])|\bon failure\b"
     r"|(?:如果|要是)?(?:失败|出错|完成|做完|结束|好)(?:了|后|之后|时|的话)*就?(?=.{0,6}(?:通知|告诉|提醒|发))"
 )
 _WEIGHTY = (
-    r"[ⓅⓇⓊⒸⓆ\d]|\b(?:not|don't|no|never|without|only|but|instead|encrypt\w*|compress\w*|zip\w*|delete|remove|wipe|restart|reboot|shut|stop|kill|move|clean|retry)\b"
+    r"[ⓅⓇⓊⒸⓆ\d]|\b(?:not|don't|no|never|without|only|but|instead|encrypt\w*|compress\w*|zip\w*|delete|remove|wipe"
+    r"|restart|reboot|shut|stop|kill|move|clean|retry)\b"
     r"|加密|压缩|打包|删|清[理空除]|重启|关机|停[止掉]|不[要用含包]|别|[只仅]|但|重试"
 )
 _MOST_UNKNOWN_WORDS = 2

@@ -14,13 +14,20 @@ from agent.language.times.phrases import clauses, find_phrases, without_phrases
 
 _RUN = r"\b(?:run|execute|exec|launch|invoke|kick off|fire off|trigger|start|call|schedule)\b|运行|执行|跑|调用|启动"
 _OBJECT = r"(?:[ :]|\b(?:the|this|my|following|shell|bash|command|script)\b|一[下次遍]|这[个条]|命令|脚本|¦)*"
-_PROGRAMS = r"docker|podman|systemctl|apt(?:-get)?|git|rsync|rclone|restic|borg|curl|wget|python3?|bash|sh|sudo|certbot|zpool|fstrim|df|du|ls|rm|echo|uptime|find|tar|touch"
+_PROGRAMS = (
+    r"docker|podman|systemctl|apt(?:-get)?|git|rsync|rclone|restic|borg|curl|wget|python3?|bash|sh|sudo|certbot"
+    r"|zpool|fstrim|df|du|ls|rm|echo|uptime|find|tar|touch"
+)
 _VOCABULARY = rf"{_RUN}|\b(?:this|following|shell|bash|command|script|cron)\b|命令|脚本|[遍条]"
 _WRITE = (
-    r"\b(?:summari[sz]e|summary|digest|briefing|brief me|recap|round-?up|overview|report|ask (?:the )?(?:model|ai|llm)|write|draft|translate|analy[sz]e|review|explain|suggest)\b"
+    r"\b(?:summari[sz]e|summary|digest|briefing|brief me|recap|round-?up|overview|report"
+    r"|ask (?:the )?(?:model|ai|llm)|write|draft|translate|analy[sz]e|review|explain|suggest)\b"
     r"|总结|摘要|汇总|概括|简报|[早日周晚]报|报告|汇报|分析|归纳|整理|翻译|写一?[个份篇首段]|生成|推荐"
 )
-_GIVE = r"^[¦, ]*(?:tell|give|send|show|e-?mail|read|teach) (?:me|us) (?:an?|the|some\w*|what|how|my|one|today's)\b|^[¦,]*(?:给我(?:讲|说|发|来|念|读)|告诉我.|播报|讲一?个)"
+_GIVE = (
+    r"^[¦, ]*(?:tell|give|send|show|e-?mail|read|teach) (?:me|us) (?:an?|the|some\w*|what|how|my|one|today's)\b"
+    r"|^[¦,]*(?:给我(?:讲|说|发|来|念|读)|告诉我.|播报|讲一?个)"
+)
 _TOOLS = {
     r"\b(?:disks?|server|system|ram|load|uptime)\b|[磁硬]盘|服务器|系统|内存": ["system_status"],
     r"\b(?:tasks?|backups?|jobs?|runs|checks)\b|任务|备份": ["list_tasks", "task_runs"],

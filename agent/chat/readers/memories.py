@@ -12,26 +12,43 @@ from agent.language.terms import coverage, terms
 from agent.language.times.phrases import find_phrases
 
 _REMEMBER = (
-    r"^(?:remember|memori[sz]e|(?:keep|bear) in mind|(?:make a |take a |take )?note(?: down)?(?! to self)|don'?t forget|for (?:future reference|the record)|fyi|just so you know|you should know)"
+    r"^(?:remember|memori[sz]e|(?:keep|bear) in mind|(?:make a |take a |take )?note(?: down)?(?! to self)"
+    r"|don'?t forget|for (?:future reference|the record)|fyi|just so you know|you should know)"
     r"\b(?! (?:to|when|how|what|where|me)\b)(?: this| that)?"
     r"|^你?要?(?:记住|记一?下来?|记着|记好|记录一下|备注一?下?(?=[:,])|记得(?=[:,]))(?:一下|这[个点件]事?|了|啊|哦)?"
 )
-_REMEMBER_AFTER = r"[,.;] ?(?:please )?(?:remember (?:that|this|it)|keep (?:that|this) in mind|你?请?(?:帮我)?记(?:住了?|一下|着|下来))$"
-_INSTRUCTION = (
-    r"^(?:from now on|going forward|in (?:the )?future)\b|\b(?:from now on|going forward)$|^(?:always|never) (?:answer|reply|respond|use|show|give|write|speak|call|mention|keep)\b"
-    r"|^call me [a-z]+$|^i (?:prefer|'d prefer|would prefer)\b|^(?:以后|今后|往后|从现在(?:开始|起)|从今以后)(?!再说|我?[会想可])"
+_REMEMBER_AFTER = (
+    r"[,.;] ?(?:please )?(?:remember (?:that|this|it)|keep (?:that|this) in mind"
+    r"|你?请?(?:帮我)?记(?:住了?|一下|着|下来))$"
 )
-_FORGET = r"^(?:forget(?: about)?|stop remembering|(?:delete|remove|erase) (?:the|that|my) (?:memory|note|fact))\b|^你?(?:忘[掉记]|忘了(?=.*[吧我的])|别再?记着?|不用再?记[着住]?|(?:删[除掉]|清除)(?=.*记忆))|(?<=.)忘[掉了]$"
-_FORGET_FILLER = r"\b(?:what i (?:told you|said)|i (?:told you|said)|everything|all|you know|you remember|that|about|where|what|how|the fact)\b|[我]?(?:之前|刚才)?(?:跟你|告诉你|说)过?的话?|关于|的?记忆|这件事|的事情?|所有|全部|一切|^把"
+_INSTRUCTION = (
+    r"^(?:from now on|going forward|in (?:the )?future)\b|\b(?:from now on|going forward)$"
+    r"|^(?:always|never) (?:answer|reply|respond|use|show|give|write|speak|call|mention|keep)\b"
+    r"|^call me [a-z]+$|^i (?:prefer|'d prefer|would prefer)\b"
+    r"|^(?:以后|今后|往后|从现在(?:开始|起)|从今以后)(?!再说|我?[会想可])"
+)
+_FORGET = (
+    r"^(?:forget(?: about)?|stop remembering|(?:delete|remove|erase) (?:the|that|my) (?:memory|note|fact))\b"
+    r"|^你?(?:忘[掉记]|忘了(?=.*[吧我的])|别再?记着?|不用再?记[着住]?|(?:删[除掉]|清除)(?=.*记忆))|(?<=.)忘[掉了]$"
+)
+_FORGET_FILLER = (
+    r"\b(?:what i (?:told you|said)|i (?:told you|said)|everything|all|you know|you remember|that|about|where|what"
+    r"|how|the fact)\b|[我]?(?:之前|刚才)?(?:跟你|告诉你|说)过?的话?|关于|的?记忆|这件事|的事情?|所有|全部|一切|^把"
+)
 _RECALL = (
-    r"^what (?:else )?(?:do|did|have) you (?:remember(?:ed)?|know(?= about (?:me|my|our)))\b|^what (?:did|have) i (?:tell|told|say|said|ask(?:ed)?|want(?:ed)?)(?: you)?(?: to remember| about)\b"
-    r"|^do you remember\b|^(?:list|show)(?: me)? (?:my |your |all )*(?:memories|notes|preferences)\b|^what are my (?:preferences|memories)"
+    r"^what (?:else )?(?:do|did|have) you (?:remember(?:ed)?|know(?= about (?:me|my|our)))\b"
+    r"|^what (?:did|have) i (?:tell|told|say|said|ask(?:ed)?|want(?:ed)?)(?: you)?(?: to remember| about)\b"
+    r"|^do you remember\b|^(?:list|show)(?: me)? (?:my |your |all )*(?:memories|notes|preferences)\b"
+    r"|^what are my (?:preferences|memories)"
     r"|你(?:还|都)?记[得住着了]+|我(?:让|叫)你记[住了过]*|我(?:跟你说|告诉)过你?|(?:列出|显示|看看).*记忆"
 )
 _RECALL_FILLER = (
     r"\b(?:about|me|where|what|when|which|how|anything|so far)\b|关于|[了过]|[什么哪些吗]|的?事情?|东西|在哪[里儿]?"
 )
-_WHERE = r"^where(?:'s| is| are| do i keep)\b|(?:[存放]?在哪[里儿个]?(?:目录)?|是哪个(?:目录|路径))\??$"
+_WHAT_IS = (
+    r"^(?:where|what|when|who)(?:'s| is| are| do i keep)\b"
+    r"|(?:[存放]?在哪[里儿个]?(?:目录)?|是(?:什么(?:时候)?|啥|多少|几号|谁|哪[个天](?:目录|路径)?))(?:来着|呢)?$"
+)
 _MOST_SHOWN = 10
 
 
@@ -71,15 +88,6 @@ def read_statement(request: Request, knowledge: Knowledge) -> Step | None:
 
 def read_question(request: Request, knowledge: Knowledge) -> Step | None:
     sentence = request.sentence.trim()
-    if cue := sentence.find(_WHERE):
-        wanted = terms(sentence.without(*cue.span()).drop(r"\b(?:stored|kept|located|folder)\b").text)
-        names = known_names(request, knowledge).items()
-        found = [
-            request.say("receipt.resolved", phrase=name, value=value)
-            for name, value in names
-            if wanted and terms(name) == wanted
-        ]
-        return Tell(text=found[-1]) if found else None
     if not (cue := sentence.find(_RECALL)):
         return None
     topic = sentence.without(*cue.span()).drop(_RECALL_FILLER).text
@@ -95,6 +103,25 @@ def read_question(request: Request, knowledge: Knowledge) -> Step | None:
     return Tell(text="\n".join([request.say("answer.memories"), *lines, *more]))
 
 
+def read_fact(request: Request, knowledge: Knowledge) -> Step | None:
+    """ "Where is the router?", when somebody has said "the router is…" in so many words."""
+    sentence = request.sentence.trim()
+    if not (cue := sentence.find(_WHAT_IS)):
+        return None
+    wanted = terms(sentence.without(*cue.span()).drop(r"\b(?:stored|kept|located|folder|again)\b").text)
+    names = known_names(request, knowledge).items()
+    found = [
+        request.say("receipt.resolved", phrase=name, value=value) for name, value in names if terms(name) == wanted
+    ]
+    for memory in reversed(_stated(request, knowledge)):
+        fact = Sentence.of(memory.text[:300])
+        if (verb := fact.find(r"\b(?:is|are|lives?)\b|[放存]?在|是")) and terms(
+            fact.slice(0, verb.start()).text
+        ) == wanted:
+            found.append(request.say("answer.told", text=memory.text))
+    return Tell(text=found[-1]) if found and wanted else None
+
+
 def _forget(words: Sentence, request: Request, knowledge: Knowledge) -> Step:
     memories = _stated(request, knowledge)
     topic = words.drop(_FORGET_FILLER).text
@@ -102,8 +129,8 @@ def _forget(words: Sentence, request: Request, knowledge: Knowledge) -> Step:
     if terms(topic):
         memories = _about(topic, memories)
     elif not is_all:
-        if request.just_remembered in (memory.id for memory in memories):
-            return Forget(memory_ids=[request.just_remembered or 0])
+        if request.just_remembered and any(memory.id == request.just_remembered for memory in memories):
+            return Forget(memory_ids=[request.just_remembered])
         if mood.is_no(request.sentence):
             return Tell(text=request.say("receipt.offer_declined"), intent="chat")
         memories = memories[:1]  # "forget what I just said"

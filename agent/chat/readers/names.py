@@ -11,11 +11,15 @@ from agent.language.values import kind_of
 
 _DEFINITION = (
     r"^(?:by |when i say )?(?P<phrase>[^ⓅⓇⓊ,]{1,40}?),? ?"
-    r"(?:(?:\b(?:is|are|lives?|means?|i mean|refers to)\b|=|:)(?: (?:stored|kept|located|mounted|saved))?(?: (?:in|at|under|on))?"
+    r"(?:(?:\b(?:is|are|lives?|means?|i mean|refers to)\b|=|:)(?: (?:stored|kept|located|mounted|saved))?"
+    r"(?: (?:in|at|under|on))?"
     r"(?: the)?(?: rclone)?(?: folder| remote| directory)? ?"
     r"|都?(?:就是|指的是|是指|是|对应|[存放保]*在|位于)(?:rclone的?)?)(?P<value>[ⓅⓇⓊ])(?:目录|文件夹)?[里下中]?面?$"
 )
-_TRIMMINGS = r"\b(?:all|folder|directory|dir|drive|disk|path|location|url|address|site)\b|目录|文件夹|路径|地址|所有|全部|[里上中]面?$"
+_TRIMMINGS = (
+    r"\b(?:all|folder|directory|dir|drive|disk|path|location|url|address|site)\b|目录|文件夹|路径|地址|所有|全部"
+    r"|[里上中]面?$"
+)
 _A_NAME = r"^(?:(?:the|my|our) \w+(?: \w+)?|nas|[^不没什哪 -~]{2,6})$"
 _NOT_A_NAME = r"^(?:it|this|that|them|there|here|everything|something|stuff|files?|data|它|这个?|那个?|东西|文件|数据)$"
 

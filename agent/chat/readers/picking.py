@@ -16,14 +16,13 @@ from agent.language.sentence import Sentence
 from agent.language.terms import coverage, terms
 from agent.language.times import days
 from agent.language.times.hours import TimeError, readings, settle_hour, window
-from agent.language.times.phrases import clauses, find_duration, find_phrases, without_phrases
+from agent.language.times.phrases import Phrase, clauses, find_duration, find_phrases, without_phrases
 from agent.language.times.when import When
 
 _CHECKS = ("log_watch", "http_check", "disk_check", "container_check")
 _KINDS: dict[str, tuple[str, ...]] = {
-    r"\b(?:disk|space|storage)(?: space| usage)?(?= (?:checks?|alerts?|monitor\w*|warnings?))|[磁硬]盘(?:空间)?(?=的?(?:检查|监控|告警|提醒))": (
-        "disk_check",
-    ),
+    r"\b(?:disk|space|storage)(?: space| usage)?(?= (?:checks?|alerts?|monitor\w*|warnings?))"
+    r"|[磁硬]盘(?:空间)?(?=的?(?:检查|监控|告警|提醒))": ("disk_check",),
     r"\blogs?(?= (?:watch\w*|alerts?|monitor\w*))|日志(?=的?(?:监控|告警))": ("log_watch",),
     r"\b(?:http|url|web ?site|site|uptime)(?= (?:checks?|alerts?|monitor\w*))|网[站址](?=的?(?:检查|监控))": (
         "http_check",
@@ -31,9 +30,9 @@ _KINDS: dict[str, tuple[str, ...]] = {
     r"\bcontainer\b|容器": ("container_check",),
     r"\bback(?:ing|ed|s)?[ -]?ups?\b|\bsync(?:ing|s)?\b|备份|同步": ("backup",),
     r"\b(?:check(?:s|ing)?|monitor(?:s|ing)?|watch(?:es|ers?|ing)?|probes?)\b|检查|监[控视测]|巡检": _CHECKS,
-    r"\b(?:remind(?:ers?|ing)?|alarms?|timers?|wake[ -]?up(?: calls?)?|wak(?:e|ing) me(?: up)?|events?|calendar)\b|提醒|叫我|闹[钟铃]|[计定]时器|倒计时|日程": (
-        "notify",
-    ),
+    r"\b(?:remind(?:ers?|ing)?|alarms?|timers?|wake[ -]?up(?: calls?)?|wak(?:e|ing) me(?: up)?|events?|calendar)\b"
+    r""
+    r"|提醒|叫我|闹[钟铃]|[计定]时器|倒计时|日程": ("notify",),
     r"\b(?:digests?|summary|summaries|briefings?)\b|摘要|简报|总结": ("prompt",),
     r"\b(?:commands?|scripts?)\b|命令|脚本": ("command",),
     r"\b(?:rules?|automations?)\b|规则|自动化": ("state", "home_assistant"),
@@ -43,8 +42,14 @@ TASK_NOUN = "|".join(pattern for pattern in _KINDS if "(?=" not in pattern and p
 _EVERY_ONE = r"\b(?:all|every(?:thing| one| single)?|both|any)\b|所有|全部|一切|都|[两俩]个都"
 _PLURAL = r"\b(?:reminders|alarms|timers|backups|checks|tasks|jobs|rules|events)\b"
 _PRONOUN = r"\b(?:it|that(?: one)?|this(?: one)?|them|those|these)\b|它们?|[这那][个条]|刚才的?"
-_POSITION = rf"\b(?:next|upcoming)\b|\b(?P<last>last|latest|newest)\b|(?P<nth>{ORDINAL})|下一?[个条次]|(?P<zh_last>最后|最新|最近|上)一?[个条次]|第(?P<zh_nth>{WHOLE})[个条]"
-_IDLE = r"\b(?:scheduled|recurring|current|existing|list|app|old|any ?more|again|altogether|completely|also|too|just|made|created)\b|定[期时]|列表[上里中]?|设[置定]|当前|现有|已有|以后|今后|[再先也就都]"
+_POSITION = (
+    rf"\b(?:next|upcoming)\b|\b(?P<last>last|latest|newest)\b|(?P<nth>{ORDINAL})|下一?[个条次]"
+    rf"|(?P<zh_last>最后|最新|最近|上)一?[个条次]|第(?P<zh_nth>{WHOLE})[个条]"
+)
+_IDLE = (
+    r"\b(?:scheduled|recurring|current|existing|list|app|old|any ?more|again|altogether|completely|also|too|just"
+    r"|made|created)\b|定[期时]|列表[上里中]?|设[置定]|当前|现有|已有|以后|今后|[再先也就都]"
+)
 _LOOKS_AHEAD = timedelta(days=63)
 _MOST_RUNS = 3000
 
@@ -100,6 +105,11 @@ def selector_of(sentence: Sentence, *, with_times: bool = True) -> Selector:
         when=replace(when, immediately=False),
         length=length,
     )
+
+
+def describes_task(sentence: Sentence, phrase: Phrase) -> bool:
+    """As the time does in "the 7am alarm" and 明天的提醒."""
+    return bool(sentence.slice(phrase.end).find(rf"^(?:'s|的|(?: \w+)? (?:{TASK_NOUN}))"))
 
 
 def matching(selector: Selector, tasks: list[Task], request: Request, knowledge: Knowledge) -> Match:

@@ -20,16 +20,24 @@ from agent.language.times.when import When
 Kind = Literal["remind", "wake", "set", "name", "contact", "hint", "appointment"]
 
 _MAKE = (
-    r"\b(?:set(?: up)?|setup|make|create|add|put(?: in| on)?|place|fix|start|schedule|ring|sound|turn on|(?:give|get|send) me"
+    r"\b(?:set(?: up)?|setup|make|create|add|put(?: in| on)?|place|fix|start|schedule|ring|sound|turn on"
+    r"|(?:give|get|send) me"
     r"|(?:i(?:'d| would)? )?(?:need|want|like))\b"
 )
-_MAKE_ZH = "(?:给我|帮我|我?需要|我想?要)?(?:设[置定]?|定|订|创建|新?建立?|添加|增加|加|来|上|开[始启]?|弄|调|启动)|给我|我?需要|我想?要"
+_MAKE_ZH = (
+    "(?:给我|帮我|我?需要|我想?要)?(?:设[置定]?|定|订|创建|新?建立?|添加|增加|加|来|上|开[始启]?|弄|调|启动)|给我"
+    "|我?需要|我想?要"
+)
 _ALARM = r"(?:alarms?(?: clock)?|alam|wake[ -]?up(?: call| alarm)?)"
 _NOUN = rf"(?:(?:reminder )?{_ALARM}|reminders?(?: alert)?|alert|timer|countdown|notification|nudge)\b"
 _NOUN_ZH = "(?:(?:提醒)?闹[钟铃]|[计定]时器|倒计时|(?:定时)?提醒(?!一?下?[我他她你])(?:事项)?)"
-_EVENT = r"(?:appointment|meeting|meet|event|birthday|party|(?<!make )(?:lunch|dinner)|call|interview|class|flight|visit|deadline|exam|holiday)"
+_EVENT = (
+    r"(?:appointment|meeting|meet|event|birthday|party|(?<!make )(?:lunch|dinner)|call|interview|class|flight|visit"
+    r"|deadline|exam|holiday)"
+)
 _REMIND = (
-    r"\b(?:remind (?:me|us)|(?:don'?t|do not) let me forget|(?:make sure|ensure) (?:that )?i(?: don'?t forget| remember)?|help me remember"
+    r"\b(?:remind (?:me|us)|(?:don'?t|do not) let me forget"
+    r"|(?:make sure|ensure) (?:that )?i(?: don'?t forget| remember)?|help me remember"
     r"|(?:i(?:'d| would)? (?:like|want|need) to )?be reminded|i (?:don't want to|mustn't) forget|note to self)\b"
     r"|提醒(?:一下)?我们?(?:一[下声])?|(?:别|不要)让我忘[了记]?"
 )
@@ -42,12 +50,15 @@ _CUES: list[tuple[Kind, str]] = [
     ("set", rf"{_MAKE}(?P<label>(?: [\w':.-]+){{0,6}}?) {_NOUN}|(?:{_MAKE_ZH})(?P<label_zh>[^,]{{0,30}}?){_NOUN_ZH}"),
     (
         "contact",
-        r"\b(?:ping|nudge|buzz|alert|notify|tell|call|ring|text|message|e-?mail|warn|poke|bug|nag|prompt) (?:me|us)\b|\blet me know\b"
-        r"|\b(?:give|send|shoot) me an? (?:ping|shout|heads[ -]up|message|note|text|e-?mail)\b|(?:叫|喊|通知|提示|催|告诉)(?:一下)?我(?:一[下声])?|[跟和]我说一?[声下]?",
+        r"\b(?:ping|nudge|buzz|alert|notify|tell|call|ring|text|message|e-?mail|warn|poke|bug|nag|prompt) (?:me"
+        r"|us)\b|\blet me know\b"
+        r"|\b(?:give|send|shoot) me an? (?:ping|shout|heads[ -]up|message|note|text|e-?mail)\b"
+        r"|(?:叫|喊|通知|提示|催|告诉)(?:一下)?我(?:一[下声])?|[跟和]我说一?[声下]?",
     ),
     (
         "name",
-        rf"^(?P<label>(?:[\w:.-]+ ){{0,4}}?){_NOUN}(?! (?:is|was|went|did\w*|has|keeps?|status|times?)\b)|^(?P<label_zh>[^,]{{0,14}}?)(?:{_NOUN_ZH}|[计定]时)(?![响没不还太是坏过了]|任务)",
+        rf"^(?P<label>(?:[\w:.-]+ ){{0,4}}?){_NOUN}(?! (?:is|was|went|did\w*|has|keeps?|status|times?)\b)"
+        rf"|^(?P<label_zh>[^,]{{0,14}}?)(?:{_NOUN_ZH}|[计定]时)(?![响没不还太是坏过了]|任务)",
     ),
     ("hint", r"\b(?:remind|(?:remember|don'?t forget) to)\b|提醒(?:一下)?|记得|别忘[了记]|不要忘[了记]"),
     (
@@ -56,17 +67,31 @@ _CUES: list[tuple[Kind, str]] = [
         rf"|^i(?: have|'ve got)(?= an? (?:\w+ ){{0,2}}{_EVENT}\b)|^(?:添加|安排|加)(?=.*(?:日程|日历|会议|预约))",
     ),
 ]
-_OWN_TEXT = rf"^(?:(?!\b(?:if|when|whenever|once)\b|如果|要是|一旦|就|[ⓅⓊⒸ]).)*?(?:(?:{_REMIND})(?! ?(?:if|when|whenever|,?如果|$))|\breminder\b.* to\b)"
+_OWN_TEXT = (
+    r"^(?:(?!\b(?:if|when|whenever|once)\b|如果|要是|一旦|就|[ⓅⓊⒸ]).)*?"
+    rf"(?:(?:{_REMIND})(?! ?(?:if|when|whenever|,?如果|$))|\breminder\b.* to\b)"
+)
 _LABEL_FILLER = r"\b(?:me|an?|my|the|new|another|recurring|repeating|quick|little)\b|[一1]?[个项条]|一下|我的|新的|嗯"
-_AFTER_NOUN = r"^[¦ ]*(?:set\b|(?:to )?(?:go off|ring)\b|设[置定][在为到]?|[为在到会](?=¦|$))|(?<=¦)响(?:[一1]次)?|直到删除|\b(?:to|in|on) (?:my |the )?calendar\b"
+_AFTER_NOUN = (
+    r"^[¦ ]*(?:set\b|(?:to )?(?:go off|ring)\b|设[置定][在为到]?|[为在到会](?=¦|$))|(?<=¦)响(?:[一1]次)?|直到删除"
+    r"|\b(?:to|in|on) (?:my |the )?calendar\b"
+)
 _LEADING = (
-    r"(?:to|that|about|of|off|for|saying|re|please|and|so|i need to|i have to|i must|it's time to|it is time to|when it(?:'s| is)|can you|could you|called|named)\b"
+    r"(?:to|that|about|of|off|for|saying|re|please|and|so|i need to|i have to|i must|it's time to|it is time to"
+    r"|when it(?:'s| is)|can you|could you|called|named)\b"
     r"|要(?![求紧])|记得|一下|关于|的|[为在我只]$|请(?![假客])|帮我|到时候?|麻烦你?|别忘了|内容是|说(?=[要该我:])"
 )
-_TRAILING = r"\b(?:please|and|so|can you|could you|it will be|remember to|make sure to|be sure to)|(?<=¦ )(?:for|on|at)|\b(?:for|on|at)(?= ?¦$)|[的吧啊哦呀]|记得|到时候?|请|帮我|麻烦你?|别忘了"
-_CONDITION = r"\b(?:unless|except|if|when(?! it(?:'s| is) ¦)|whenever|only|but|before|after|until|during|while|every|each|days?|weeks?|months?|years?|hours?|minutes?|\w+ly)\b|除[了非]|如果|要是|只有|之[前后]|以前|每"
+_TRAILING = (
+    r"\b(?:please|and|so|can you|could you|it will be|remember to|make sure to|be sure to)|(?<=¦ )(?:for|on|at)"
+    r"|\b(?:for|on|at)(?= ?¦$)|[的吧啊哦呀]|记得|到时候?|请|帮我|麻烦你?|别忘了"
+)
+_CONDITION = (
+    r"\b(?:unless|except|if|when(?! it(?:'s| is) ¦)|whenever|only|but|before|after|until|during|while|every|each"
+    r"|days?|weeks?|months?|years?|hours?|minutes?|\w+ly)\b|除[了非]|如果|要是|只有|之[前后]|以前|每"
+)
 _LATE_CONDITION = (
-    r"¦,? ?(?:unless|except|but|only|until|before|after|除了|除非|但|[之以]前)|\b(?:unless|only if|only when|except (?:on|when|if|during|in))\b"
+    r"¦,? ?(?:unless|except|but|only|until|before|after|除了|除非|但|[之以]前)"
+    r"|\b(?:unless|only if|only when|except (?:on|when|if|during|in))\b"
     r"|,(?:如果|要是|除非|除了).*(?:就不|不用|别)|除外|\b(?:twenty|thirty)[ -]\w+ ¦|¦,? (?:and )?(?:then|again)\b"
 )
 _SECOND_REQUEST = r"\band (?:then |again )?(?:remind me|(?:at|in) \d\S*(?: \w+)? to)\b|,[^,]*[点后][^,]*提醒我"
@@ -93,9 +118,9 @@ def read(request: Request, knowledge: Knowledge) -> Save | None:
     kind, cue = _cue(sentence)
     if not cue:
         return None
-    if kind in ("remind", "wake", "contact") and (frame := _cue(sentence.slice(0, cue.start())))[0] == "set":
-        assert frame[1]  # "set an alarm for 5pm to remind me to…"
-        kind, cue, sentence = "set", frame[1], sentence.without(*cue.span()) if kind != "wake" else sentence
+    frame_kind, frame = _cue(sentence.slice(0, cue.start()))
+    if frame and frame_kind == "set" and kind in ("remind", "contact"):  # "set an alarm for 5pm to remind me to…"
+        kind, cue, sentence = frame_kind, frame, sentence.without(*cue.span())
     phrases, is_unsure = schedule_phrases(sentence, cue.span())
     parts = _parts(sentence, cue, phrases)
     said, parts = _with_countdown(clauses(phrases), parts) if kind in ("set", "name") else (clauses(phrases), parts)

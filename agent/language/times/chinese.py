@@ -25,7 +25,10 @@ from agent.language.times.when import (
 _N = r"(?:(?<!\d)\d\d?(?!\d)|[二三四五]?十[一二三四五六七八九]?|零?[零一二两三四五六七八九])"
 _EVERY = "每(?:逢|到|一?个|一(?=[天周年]))?"
 # After the first, a day may drop its 周: 周一三五, 周一、三、五. In 周一三点 the 三 is an hour.
-_DAYS = rf"{WEEK}{WEEKDAY}(?:[、,和及与跟/]?{WEEK}{WEEKDAY}|[、,和及与跟/]?[一二三四五六日](?!十?[点时:]|[月号个分次])|[、,/][1-7](?![\d点时:月号]))*"
+_DAYS = (
+    rf"{WEEK}{WEEKDAY}(?:[、,和及与跟/]?{WEEK}{WEEKDAY}|[、,和及与跟/]?[一二三四五六日](?!十?[点时:]|[月号个分次])"
+    r"|[、,/][1-7](?![\d点时:月号]))*"
+)
 _AHEAD = {"上": -1, "这": 0, "本": 0, "今": 0, "下": 1, "明": 1, "下下": 2, "后": 2, "大后": 3, "昨": -1, "前": -2}
 _PARTS: dict[str, Part] = {
     "凌晨": "small_hours",
@@ -90,7 +93,8 @@ WORDS = [
     Word("(?<![快慢多少有好这那第])一点(?![点儿些])", clock(1, style="chinese"), weak=True),  # also "a little"
     Word(
         rf"(?!一点(?![钟半整零过\d一二三四五十]))(?P<hour>{_N})(?:点钟?|时(?![候间]))"
-        rf"(?:(?P<half>半)钟?|过?(?P<quarters>[一三13])刻|整|过?(?!一[次下个起定])(?P<minute>{_N})(?![个号次点天])分?(?:(?P<second>{_N})秒)?)?",
+        r"(?:(?P<half>半)钟?|过?(?P<quarters>[一三13])刻|整"
+        rf"|过?(?!一[次下个起定])(?P<minute>{_N})(?![个号次点天])分?(?:(?P<second>{_N})秒)?)?",
         _time,
     ),
     Word(rf"(?P<hour>{_N})点差(?P<minutes>一刻|{_N}分?)", _short_of_hour),
@@ -161,7 +165,8 @@ WORDS = [
     Word(f"({'|'.join(_CITIES)})时间", lambda m: When(zone=_CITIES[m[1]])),
     Word("(?:美国|美[东西]|太平洋|欧洲|英国|德国|日本)时间", When(unclear=True), weak=True),
     Word(
-        rf"[农阴旧]历|[正腊]月|日[出落](?![现发门差去])|天[黑亮]|每隔?几|过几|(?:{_NTH}|下一?个)工作日|倒数第|单周|[单双]数?[日号]",
+        rf"[农阴旧]历|[正腊]月|日[出落](?![现发门差去])|天[黑亮]|每隔?几|过几|(?:{_NTH}|下一?个)工作日|倒数第|单周"
+        r"|[单双]数?[日号]",
         When(unclear=True),
     ),
     Word(

@@ -9,13 +9,13 @@ from zoneinfo import ZoneInfo
 from pydantic import ValidationError
 
 from agent.core.schedule import localize
-from agent.core.triggers import Calendar, Cron, Interval, Once, Trigger
+from agent.core.triggers import Calendar, Interval, Once, Trigger
 from agent.language.cron_fields import CronFields
 from agent.language.times import days
 from agent.language.times.hours import Hour, TimeError, readings, settle_hour, window
+from agent.language.times.repeats import cron_fields_of, cron_of, without_exceptions
 from agent.language.times.when import Clock, When
 
-_DAY = 86400
 _DAYTIME_FROM = {"digits": 8, "chinese": 9}
 """From this hour on, people who mean the evening say so: 9:30 and 十点 are in the morning."""
 
@@ -137,7 +137,7 @@ def _one_off(clauses: Sequence[When], now: datetime) -> Schedule:
     if moments[-1] - now > timedelta(364):
         raise TimeError("unclear")
     dated = [CronFields((at.time(),), days=(at.day,), months=(at.month,)) for at in moments]
-    return Schedule(_cron(dated, now), until=moments[-1])
+    return Schedule(cron_of(dated, now), until=moments[-1])
 
 
 def _moments(when: When, now: datetime) -> list[datetime]:
@@ -187,10 +187,10 @@ def _recurring(clauses: Sequence[When], now: datetime) -> Schedule:
     if when.delay or when.immediately or (when.days_ahead is not None and not when.step):
         raise TimeError("unclear")
     starts, until = _bounds(when, now)
-    clauses = [_without_exceptions(clause) for clause in clauses]
+    clauses = [without_exceptions(clause) for clause in clauses]
     if len(clauses) == 1 and (trigger := _counted(clauses[0], now, starts)):
         return Schedule(trigger, until=until)
-    return Schedule(_cron([fields for clause in clauses for fields in _cron_fields(clause)], now), starts, until)
+    return Schedule(cron_of([fields for clause in clauses for fields in cron_fields_of(clause)], now), starts, until)
 
 
 def _bounds(when: When, now: datetime) -> tuple[datetime | None, datetime | None]:
@@ -208,15 +208,6 @@ def _bounds(when: When, now: datetime) -> tuple[datetime | None, datetime | None
     if until and not _is_ahead(until, now):
         raise TimeError("past")
     return starts if starts and _is_ahead(starts, now) else None, until
-
-
-def _without_exceptions(when: When) -> When:
-    if not when.without:
-        return when
-    left = tuple(day for day in when.weekdays or range(7) if day not in when.without.weekdays)
-    if not left or not when.without.weekdays or when.without.days or when.without.nth or days.is_pinned(when.without):
-        raise TimeError("unclear")
-    return replace(when, weekdays=left)
 
 
 def _counted(when: When, now: datetime, starts: datetime | None) -> Trigger | None:
@@ -244,64 +235,3 @@ def _counted(when: When, now: datetime, starts: datetime | None) -> Trigger | No
     if unit == "year":
         return Calendar(every=count * 12, unit="months", start=first, tz=str(now.tzinfo))
     return Calendar.model_validate({"every": count, "unit": f"{unit}s", "start": first, "tz": str(now.tzinfo)})
-
-
-def _cron_fields(when: When) -> list[CronFields]:
-    unit = when.every[1] if when.every else None
-    if when.quarterly:
-        when = replace(when, months=(3, 6, 9, 12) if -1 in when.days + when.nth else (1, 4, 7, 10))
-    has_date = bool(when.days or when.nth)
-    if (unit == "week" and not when.weekdays) or ((unit in ("month", "year") or when.quarterly) and not has_date):
-        raise TimeError("no_day")
-    if unit == "year" and not when.months:
-        raise TimeError("no_day")
-    if (when.weekdays and when.days) or (when.every and when.every[0] > 1 and not when.step):
-        raise TimeError("unclear")
-    hours = _steps(when) if when.step else [_ahead(settle_hour(clock), when) for clock in when.clocks]
-    named = len(hours) if unit == "day" else len(when.weekdays + when.days)
-    if not hours or (when.times_each and when.times_each != named):
-        raise TimeError("no_clock" if not hours or unit == "day" else "no_day")
-    return [
-        _on_the_day_after(fields) if next_day else fields
-        for months, days_of_month in days.month_days(when)
-        for next_day in sorted({hour.next_day for hour in hours})
-        for times in [tuple(hour.at for hour in hours if hour.next_day == next_day)]
-        for fields in [CronFields(times, when.weekdays, when.nth, days_of_month, months)]
-    ]
-
-
-def _ahead(hour: Hour, when: When) -> Hour:
-    seconds = _seconds(hour.at) + hour.next_day * _DAY - (when.lead or 0)
-    if seconds < 0:
-        raise TimeError("unclear")
-    return _hour_at(seconds)
-
-
-def _steps(when: When) -> list[Hour]:
-    step, hours = when.step or _DAY, window(when)
-    first, last = map(_seconds, hours) if hours else (0, _DAY - 1)
-    if step < 60 or (not hours and (_DAY % step or when.clocks)):
-        raise TimeError("unclear")
-    last += _DAY if last <= first else 0
-    offsets = [minute * 60 for minute in when.minutes_past] or [0]
-    return [_hour_at(at) for offset in offsets for at in range(first + offset, last + 1, step)]
-
-
-def _seconds(at: time) -> int:
-    return at.hour * 3600 + at.minute * 60 + at.second
-
-
-def _hour_at(seconds: int) -> Hour:
-    return Hour(time(seconds // 3600 % 24, seconds // 60 % 60, seconds % 60), next_day=seconds >= _DAY)
-
-
-def _on_the_day_after(fields: CronFields) -> CronFields:
-    if fields.nth or any(day > 27 for day in fields.days) or (fields.months and -1 in fields.days):
-        raise TimeError("unclear")
-    weekdays = tuple((day + 1) % 7 for day in fields.weekdays)
-    return replace(fields, weekdays=weekdays, days=tuple(max(day + 1, 1) for day in fields.days))
-
-
-def _cron(clauses: Sequence[CronFields], now: datetime) -> Cron:
-    expressions = list(dict.fromkeys(expression for fields in clauses for expression in fields.expressions()))
-    return Cron(expr=expressions[0] if len(expressions) == 1 else expressions, tz=str(now.tzinfo))

@@ -13,14 +13,16 @@ _YEARS_SEARCHED = 9  # the longest wait for a 29 February
 
 def month_days(when: When) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
     """Pairs of months and days. "March 1 and April 5" is two dates, not four."""
-    pairs = [((month,), (day,)) for month, day in when.whole_dates] if len(when.whole_dates) > 1 else None
-    for months, days in pairs or [(when.months, when.days)]:
+    pairs = [(when.months, when.days)]
+    if len(when.whole_dates) > 1:
+        pairs = [((month,), (day,)) for month, day in when.whole_dates]
+    for months, days in pairs:
         if any(not 1 <= month <= 12 for month in months):
             raise TimeError("impossible")
         longest = max((calendar.monthrange(2000, month)[1] for month in months), default=31)
         if any(day == 0 or day > longest for day in days):
             raise TimeError("impossible")
-    return [*pairs] if pairs else [(when.months, when.days)]
+    return pairs
 
 
 def is_pinned(when: When) -> bool:

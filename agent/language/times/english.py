@@ -27,15 +27,27 @@ from agent.language.times.when import (
 )
 
 _EVERY = r"\b(?:every|each|evry|evey|everey)(?: single)?"
-_HOUR = r"(?:(?<![\d.:/#$])\b(?:2[0-4]|[01]?\d)(?!\d)|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b)"
-_SPOKEN_MINUTE = r"(?:oh[ -]\w+|ten|fifteen|(?:twenty|thirty|forty|fifty)(?:[ -](?:one|two|three|four|five|six|seven|eight|nine))?|[0-5]\d)\b"
+_HOUR = (
+    r"(?:(?<![\d.:/#$])\b(?:2[0-4]|[01]?\d)(?!\d)|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven"
+    r"|twelve)\b)"
+)
+_SPOKEN_MINUTE = (
+    r"(?:oh[ -]\w+|ten|fifteen|(?:twenty|thirty|forty|fifty)"
+    r"(?:[ -](?:one|two|three|four|five|six|seven|eight|nine))?|[0-5]\d)\b"
+)
 _MERIDIEM = r"(?P<half>[ap] ?\. ?m\b(?: ?\.)?|[ap] ?m\b|(?<=\d)[ap]\b)"
 _TIME = (
     rf"(?P<hour>{_HOUR})(?:[:.h](?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?(?!\d)|[ -](?P<spoken>{_SPOKEN_MINUTE}))?"
 )
-_NOT_A_COUNT = rf"(?![.:/,]?\d|[a-z]| ?(?:%|°|percent|degrees?|{words.UNIT_EN}|[kmgt]i?b\b|times\b|\w+ (?:st|street|road|rd|ave|avenue)\b))"
+_NOT_A_COUNT = (
+    rf"(?![.:/,]?\d|[a-z]| ?(?:%|°|percent|degrees?|{words.UNIT_EN}|[kmgt]i?b\b|times\b"
+    r"|\w+ (?:st|street|road|rd|ave|avenue)\b))"
+)
 _AT = r"(?:\b(?:at|around|about|circa|by)(?: around| about| exactly)? |@ ?)"
-_ENDS = r"(?= ?(?:$|[,.;!?¦-]|(?:to|and|on|in|at|this|every|each|today|tonight|tomorrow|instead|please|sharp|remind|daily|from|until|(?:mon|tues|wednes|thurs|fri|satur|sun|week|every)days?)\b))"
+_ENDS = (
+    r"(?= ?(?:$|[,.;!?¦-]|(?:to|and|on|in|at|this|every|each|today|tonight|tomorrow|instead|please|sharp|remind"
+    r"|daily|from|until|(?:mon|tues|wednes|thurs|fri|satur|sun|week|every)days?)\b))"
+)
 _MINUTES = rf"(?P<minutes>half|(?:a )?quarter|\b[1-5]?\d|{ENGLISH})(?: min(?:ute)?s?)?"
 _DAY = rf"(?P<day>{ORDINAL}|\b\d\d?\b)"
 _YEAR = r"(?:[,.]? (?P<year>20\d\d)\b(?!:| ?[ap]m))?"
@@ -145,7 +157,8 @@ WORDS = [
     Word(rf"(?:(?<=and )|(?<=to )|(?<=until )){_TIME}{_NOT_A_COUNT}{_ENDS}", _time, weak=True),
     Word(rf"{_TIME}{_NOT_A_COUNT}{_ENDS}", lambda m: _time(m, "loose"), weak=True),
     Word(
-        rf"{_AT}?(?<!from )(?:(?<=at )(?=(?:5|10|20|25) to)|(?!\d+ t)){_MINUTES} (?P<side>past|after|to|till?) (?:(?P<named>noon|midnight)|(?P<hour>{_HOUR})(?![:.]\d))"
+        rf"{_AT}?(?<!from )(?:(?<=at )(?=(?:5|10|20|25) to)|(?!\d+ t)){_MINUTES} (?P<side>past|after|to"
+        rf"|till?) (?:(?P<named>noon|midnight)|(?P<hour>{_HOUR})(?![:.]\d))"
         rf"(?: o'? ?clock)?(?: ?{_MERIDIEM})?",
         _around_hour,
     ),
@@ -208,11 +221,14 @@ WORDS = [
     Word(r"\bon (\d\d?)(/)(\d\d?)\b(?!/)()", _numeric_date),
     Word(r"(?<![\d/])(\d\d?)(/)(\d\d?)\b(?!/)()", _numeric_date, weak=True),
     Word(
-        rf"\b(?:on (?:the |day )?|the ){_DAY}(?: day)?(?![:.]\d)(?! {WEEKDAY}| {_WORKING_DAY}|,? (?:and |to )?(?:the )?{_NTH}(?:(?:,| and) {_NTH})* {WEEKDAY}| to last)(?:{_ENDS}|(?= of\b))",
+        rf"\b(?:on (?:the |day )?|the ){_DAY}(?: day)?(?![:.]\d)"
+        rf"(?! {WEEKDAY}| {_WORKING_DAY}|,? (?:and |to )?(?:the )?{_NTH}(?:(?:,| and) {_NTH})* {WEEKDAY}| to last)"
+        rf"(?:{_ENDS}|(?= of\b))",
         lambda m: When(days=(whole(m["day"]),)),
     ),
     Word(
-        rf"\bon the (?P<day>{ORDINAL})(?! (?:floor|shelf|page|line|try|attempt|{WEEKDAY}|{_WORKING_DAY}|to last|(?:and|&) (?:the )?{_NTH} {WEEKDAY})|, {_NTH}.* {WEEKDAY})",
+        rf"\bon the (?P<day>{ORDINAL})(?! (?:floor|shelf|page|line|try|attempt|{WEEKDAY}|{_WORKING_DAY}|to last"
+        rf"|(?:and|&) (?:the )?{_NTH} {WEEKDAY})|, {_NTH}.* {WEEKDAY})",
         lambda m: When(days=(whole(m["day"]),)),
     ),
     Word(
@@ -259,7 +275,8 @@ WORDS = [
         rf"(?:{_EVERY} other|\balternate) ({WEEKDAY})s?\b", lambda m: When(weekdays=_weekdays(m[1]), every=(2, "week"))
     ),
     Word(
-        rf"\b(once|twice|(?:\d+|{ENGLISH}) times) (?:an? |per |every |each )?(minute|hour|day|dai|night|week|month|year)(?:ly)?\b",
+        rf"\b(once|twice|(?:\d+|{ENGLISH}) times) (?:an? |per |every |each )?"
+        r"(minute|hour|day|dai|night|week|month|year)(?:ly)?\b",
         _times_each,
     ),
     Word(r"\b(hour|dai|week|month|year)ly\b", lambda m: every(1, words.unit(m[1]))),
@@ -300,7 +317,10 @@ MARKERS = [
     Marker(r"\b(?:except(?: for)?|but(?: not)?|not|excluding|apart from|other than|(?<=.)skip(?:ping)?)\b", "without"),
 ]
 
-JOINERS = r"\b(?:at|on|in|of|the|and|for|by|around|about|circa|exactly|sharp|precisely|only|just|also|again|once|repeating|recurring)\b"
+JOINERS = (
+    r"\b(?:at|on|in|of|the|and|for|by|around|about|circa|exactly|sharp|precisely|only|just|also|again|once|repeating"
+    r"|recurring)\b"
+)
 """Words that may stand between two times of one phrase."""
 
 LEADERS = r"\b(?:at|on|in|of|the|for|by|around|about(?= \d)|circa|exactly|sharply|only|once|repeating|recurring) "

@@ -1,18 +1,20 @@
 """Finds the runs of time words in a sentence, and gathers each into clauses."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import time, timedelta
+from functools import lru_cache
 
 from agent.language.sentence import Sentence, compiled
 from agent.language.times import chinese, durations, english
 from agent.language.times.hours import window
-from agent.language.times.when import Marker, Role, When
+from agent.language.times.when import Marker, Role, When, Word
 
 _JOINED = rf"(?:[ ,.、&/()]|{english.JOINERS}|{chinese.JOINERS})*"
 _LEADERS = rf"(?:{english.LEADERS}|{chinese.LEADERS})*$"
 _TRAILERS = rf"(?:{english.TRAILERS}|{chinese.TRAILERS})*"
+_ROWS: list[Word | Marker] = [*english.WORDS, *chinese.WORDS, *english.MARKERS, *chinese.MARKERS]
 _STARTS = r"(?<![a-z\d])[a-z\d]|(?<=\dt)\d|[^a-z\d ,.]"
 
 
@@ -44,7 +46,7 @@ def find_phrases(sentence: Sentence, *, expected: bool = False) -> list[Phrase]:
             runs[-1].append(token)
         else:
             runs.append([token])
-    phrases = []
+    phrases: list[Phrase] = []
     for run in map(_without_loose_markers, runs):
         times = [token for token in run if isinstance(token.meaning, When)]
         if times and (expected or any(not token.weak for token in times) or _is_marked(run)):
@@ -90,18 +92,18 @@ def find_window(sentence: Sentence) -> tuple[tuple[time, time], Sentence] | None
     return None
 
 
-def _tokens(words: str) -> Iterator[Token]:
-    """The longest word at each place. A marker yields to a time that starts inside it, as "ends on" does."""
-    position = 0
+@lru_cache(maxsize=64)  # several readers look at the same sentence
+def _tokens(words: str) -> tuple[Token, ...]:
+    """The longest time word at each place."""
+    tokens: list[Token] = []
     for start in compiled(_STARTS).finditer(words):
-        if start.start() >= position and (token := _longest(words, start.start())):
-            position = token.end
-            yield token
+        if (not tokens or start.start() >= tokens[-1].end) and (token := _longest(words, start.start())):
+            tokens.append(token)
+    return tuple(tokens)
 
 
 def _longest(words: str, start: int) -> Token | None:
-    rows = (*english.WORDS, *chinese.WORDS, *english.MARKERS, *chinese.MARKERS)
-    matches = [(match, row) for row in rows if (match := compiled(row.pattern).match(words, start)) and match[0]]
+    matches = [(match, row) for row in _ROWS if (match := compiled(row.pattern).match(words, start)) and match[0]]
     if not matches:
         return None
     match, row = max(matches, key=lambda found: found[0].end())
