@@ -9,7 +9,7 @@ Footing = Literal["request", "unsure", "talk"]
 
 _GREETING = (
     r"(?:hey|hi|hello|ok|okay|so|also|and|oh|um+|well|actually|hearth|alright|sorry|btw|wait|now(?=,))\b(?: there)?"
-    r"|你好|嗨|嘿|喂|嗯|对了|另外|还有(?=,)|那么|那(?![个些条])|好的?(?=,)|哦|等等(?=,)"
+    r"|你好|嗨|嘿|喂|[嗯呃](?:就是|那个)?|对了|另外|还有(?=,)|那么|那(?![个些条])|好的?(?=,)|哦|等等(?=,)"
 )
 _CALLED_BY_NAME = r"^(?!no\b)[a-z]+(?=, (?:please|can you|could you|set|remind|wake|alert)\b)"
 _ASKING_NICELY = (
@@ -26,8 +26,8 @@ _POLITE = (
     r"|请(?![假客求问])你?|麻烦你?|劳驾|拜托|你?[帮替]我(?![记]得)|帮忙|我(?:想要?|要|需要|希望)(?:让|请)?你去?"
 )
 _THANKS = (
-    r"\b(?:pl(?:ease|s|z)|thanks?(?: you)?|thx|for me|will you|would you|ok(?:ay)?(?=\?))|谢谢你?|[好行]吗|可以吗"
-    r"|好不好|[吧啊呀哦哈啦]"
+    r"(?<!say )(?<!give )(?<!send )\b(?:pl(?:ease|s|z)|thanks?(?: you)?|thx|for me|will you|would you|ok(?:ay)?(?=\?))"
+    r"|(?<![说声])谢谢你?|[好行]吗|可以吗|好不好|(?<![酒网贴书水])吧|[啊呀哦哈啦]"
 )
 _YES = (
     r"y|ye[sp]|yeah?|yup|sure|ok(?:ay)?|confirm(?:ed)?|correct|right|go ahead|go for it|do it|do that|do so|save it"
@@ -58,6 +58,7 @@ _REMINDER_TEXT = (
 _CHECKED_QUESTION = (
     r"(?:检[查测]|看看|看一?下|确认|测试?|探测|监控)(?![了过的])[^,]*[ⓅⓊ器][^,]*|[ⓅⓊ][^,]*(?=,.*(?:通知|告诉|提醒)我)"
 )
+_ERRAND = r"^[¦, ]*(?:(?:tell|show) me|check)\b|^[¦,]*(?:帮我)?(?:告诉我|检[查测]|看看|看一?下|查一?下)"
 _ORDERS = (
     r"^[¦, ]*(?:remind|set|wake|back ?up|run|check|watch|monitor|cancel|pause|turn|delete|alert|notify|schedule|add)\b"
 )
@@ -82,7 +83,7 @@ _SUBJECT = (
     r"\b(?:he|she|they|people|someone|somebody|everyone|nobody|who|which|might|maybe|usually|always|normally|already"
     r"|often|never|not|n't"
     r"|(?:i|we)(?!(?:'d| would| also| really| just)* (?:like|want|need|love|require)\b)"
-    r"|my \w+ (?:runs|backs|checks|sends|will|would|can|to|should(?! be)|wants?|likes?|has|had|is|was|does))\b"
+    r"|my (?:old |last |previous |other )?\w+ (?:runs|backs|checks|sends|will|would|can|to|should(?! be)|wants?|likes?|has|had|is|was|does))\b"
     r"|[他她]|别人|有人|大家|朋友|同事|邻居|老[板师婆公]|[爸妈哥姐弟妹爷奶]|儿子|女儿|医生|室友|通常|一般|平时|总是"
     r"|一直|经常|习惯|可能|打算|没有?|不会"
     r"|(?<![帮给替为让叫醒诉知])我们?(?![们的]|¦?(?:想|要|需要|希望|得))"
@@ -127,7 +128,10 @@ def is_no(sentence: Sentence) -> bool:
 
 
 def is_question(sentence: Sentence) -> bool:
-    """A question inside a reminder's own text does not count."""
+    """A question inside a reminder's own text does not count, nor one that is to be answered on a schedule."""
+    opening = next((phrase.when for phrase in find_phrases(sentence) if phrase.start == 0), None)
+    if opening and opening.recurs and without_times(sentence).find(_ERRAND) and not sentence.find("[吗?]$"):
+        return False
     frame = without_times(sentence.drop(f"{_REMINDER_TEXT}|{_CHECKED_QUESTION}"))
     if frame.find(_QUESTION) or sentence.find(
         r"(?:会|有没有|是否|[^为]了|过).*提醒我.*[吗?]$|提醒我(?!问|看|确认|检查|查).*了[吗没]\??$"

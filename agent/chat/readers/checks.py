@@ -17,12 +17,13 @@ from agent.language.sentence import Sentence
 from agent.language.times.phrases import find_phrases, without_phrases
 
 _KEEP_WATCH = (
-    r"\b(?:watch|monitor|keep (?:an eye|tabs|watch) on|keep (?:checking|watching)|track|tail|follow|look out)\b"
+    r"\b(?:watch|monitor|keep (?:an eye|tabs|watch) on|keep (?:checking|watching)|track|tail|follow|look out"
+    r"|stays|remains)\b"
     r"|监[控视测听]|盯[着住紧]?|留意|关注|看[着住]|守着|跟踪|注意"
 )
 _LOOK = (
     r"\b(?:check(?: on| up on)?|ping|probe|poll|test|verify|scan|grep|hit|make sure|ensure|see (?:if|whether)"
-    r"|look (?:at|for|in)|health[ -]?check)\b|检[查测]|探测|测试|测一?下|查看|查一?下|看看|看一?下|看一眼|扫描|巡检"
+    r"|look (?:at|for|in)|(?:health|uptime|is-it-up)[ -]?check)\b|检[查测]|探测|测试|测一?下|查看|查一?下|看看|看一?下|看一眼|扫描|巡检"
     r"|访问|确[认保]|查(?=一次|[ⓅⓊ])"
 )
 _IF = (
@@ -142,7 +143,7 @@ def _kind(sentence: Sentence) -> str | None:
     if has_path and sentence.find(_KEEP_WATCH):
         return "log_watch"
     is_site = sentence.find(r"\b(?:web ?site|site|blog|url|endpoint)\b|网[站址页]|博客") and sentence.find(
-        r"\b(?:up|down|offline|reachable)\b|挂|正常|打不开|宕机"
+        r"\b(?:up|down|offline|reachable)\b|挂|正常|打不?开|访问|宕机"
     )
     return "http_check" if is_site and is_watch else None
 

@@ -147,7 +147,12 @@ def _control(verb: str, rest: Sentence, request: Request, knowledge: Knowledge) 
         except TimeError as error:
             raise question_about(request, error) from error
 
-    return edit(chosen, patch_for, request, confirm=is_bulk)
+    step = edit(chosen, patch_for, request, confirm=is_bulk)
+    may_mean_one_run = selector.when.names_day and not selector.when.recurs
+    step.confirm |= may_mean_one_run and any(
+        step.patches[task.id].get("status") in ("cancelled", "deleted") and not task.is_one_shot for task in chosen[0]
+    )
+    return step
 
 
 def _as_end_date(request: Request, knowledge: Knowledge) -> Step | None:

@@ -62,7 +62,8 @@ def read(request: Request, knowledge: Knowledge) -> Step | None:
         is_bare = (
             not selector.is_described and not (change.when and selector.has_noun) and "source" not in change.fields
         )
-        if not is_bare or not sentence.find(_FROM_NOW_ON):
+        is_setting = selector.has_noun and change.fields.keys() == {"keep_days"} and not change.when
+        if not (is_bare or is_setting) or not sentence.find(_FROM_NOW_ON):
             return None  # perhaps a new task, or a standing instruction
     if selector.kinds == ("notify",) and not found.tasks and sentence.find("^(?:set|make) "):
         return None  # "set my alarm to 7am", with none yet

@@ -89,7 +89,7 @@ def _lettered(sentence: Sentence) -> str:
 def _readings(values: dict[str, Value], request: Request, knowledge: Knowledge) -> dict[str, Callable[[], Save]]:
     readings: dict[str, Callable[[], Save]] = {"remind": partial(reminders.as_reminder, request)}
     places = {letter: value.text for letter, value in values.items() if value.kind in ("path", "remote")}
-    for source, destination in permutations(places, 2):
+    for source, destination in (pair for pair in permutations(places, 2) if values[pair[0]].kind == "path"):
         readings[f"copy {source} to {destination}"] = partial(
             backups.backup_of, request, knowledge, (places[source], places[destination])
         )

@@ -5,7 +5,7 @@ import shlex
 from agent.chat import mood
 from agent.chat.knowledge import Knowledge
 from agent.chat.readers.finishing import accounted, routed, without_delivery, without_report_back
-from agent.chat.request import Request
+from agent.chat.request import Request, Unclear
 from agent.chat.steps import Save
 from agent.chat.timing import timing_from, timing_of
 from agent.core.actions import Command, Prompt, PromptInput
@@ -18,6 +18,7 @@ _PROGRAMS = (
     r"docker|podman|systemctl|apt(?:-get)?|git|rsync|rclone|restic|borg|curl|wget|python3?|bash|sh|sudo|certbot"
     r"|zpool|fstrim|df|du|ls|rm|echo|uptime|find|tar|touch"
 )
+_UNNAMED = r"\b(?:script|command)\b|脚本|命令"
 _VOCABULARY = rf"{_RUN}|\b(?:this|following|shell|bash|command|script|cron)\b|命令|脚本|[遍条]"
 _WRITE = (
     r"\b(?:summari[sz]e|summary|digest|briefing|brief me|recap|round-?up|overview|report"
@@ -26,7 +27,7 @@ _WRITE = (
 )
 _GIVE = (
     r"^[¦, ]*(?:tell|give|send|show|e-?mail|read|teach) (?:me|us) (?:an?|the|some\w*|what|how|my|one|today's)\b"
-    r"|^[¦,]*(?:给我(?:讲|说|发|来|念|读)|告诉我.|播报|讲一?个)"
+    r"|^[¦,]*(?:给我[讲说发来念读编写出]|告诉我.|播报|讲一?个)"
 )
 _TOOLS = {
     r"\b(?:disks?|server|system|ram|load|uptime)\b|[磁硬]盘|服务器|系统|内存": ["system_status"],
@@ -42,10 +43,12 @@ def read_command(request: Request, knowledge: Knowledge) -> Save | None:
     if not cue and not (sentence.find("Ⓒ") and has_schedule):
         return None
     start = cue.start() if cue else sentence.words.index("Ⓒ")
-    found = _command(sentence, cue.end() if cue else start)
-    if not found or mood.footing(sentence, start) == "talk" or sentence.find(f"(?:{_RUN})[了过]"):
+    if mood.footing(sentence, start) == "talk" or sentence.find(f"(?:{_RUN})[了过]"):
         return None
-    return command_of(request, knowledge, *found)
+    found = _command(sentence, cue.end() if cue else start)
+    if not found and has_schedule and sentence.slice(start).find(_UNNAMED):
+        found = _asked_for(request), sentence
+    return command_of(request, knowledge, *found) if found else None
 
 
 def command_of(request: Request, knowledge: Knowledge, command: str, rest: Sentence) -> Save:
@@ -116,6 +119,12 @@ def _command(sentence: Sentence, cue_end: int) -> tuple[str, Sentence] | None:
         text = words.value_at(0).text
         return shlex.quote(text) if " " in text and words.words == "Ⓟ" and " -" not in text else text, rest
     return words.text, rest
+
+
+def _asked_for(request: Request) -> str:
+    if not (answer := request.answer("command")):
+        raise Unclear("command", request.say("ask.command"))
+    return next((value.text for value in answer.values("Ⓒ")), answer.text)
 
 
 def _input(words: Sentence) -> PromptInput | None:

@@ -28,12 +28,13 @@ _INSTRUCTION = (
     r"|^(?:以后|今后|往后|从现在(?:开始|起)|从今以后)(?!再说|我?[会想可])"
 )
 _FORGET = (
-    r"^(?:forget(?: about)?|stop remembering|(?:delete|remove|erase) (?:the|that|my) (?:memory|note|fact))\b"
+    r"^(?:you can )?(?:forget(?: about)?|stop remembering|(?:delete|remove|erase) (?:the|that|my) (?:memory|note|fact))\b"
     r"|^你?(?:忘[掉记]|忘了(?=.*[吧我的])|别再?记着?|不用再?记[着住]?|(?:删[除掉]|清除)(?=.*记忆))|(?<=.)忘[掉了]$"
+    r"|(?<=记忆)给?删[除掉了]$"
 )
 _FORGET_FILLER = (
     r"\b(?:what i (?:told you|said)|i (?:told you|said)|everything|all|you know|you remember|that|about|where|what"
-    r"|how|the fact)\b|[我]?(?:之前|刚才)?(?:跟你|告诉你|说)过?的话?|关于|的?记忆|这件事|的事情?|所有|全部|一切|^把"
+    r"|how|the fact)\b|[我]?(?:之前|刚才)?(?:跟你|告诉你|说)过?的话?|关于|的?(?:[那这]条)?记忆|这件事|的事情?|所有|全部|一切|^把"
 )
 _RECALL = (
     r"^what (?:else )?(?:do|did|have) you (?:remember(?:ed)?|know(?= about (?:me|my|our)))\b"

@@ -31,12 +31,12 @@ _KINDS: dict[str, tuple[str, ...]] = {
     r"\bback(?:ing|ed|s)?[ -]?ups?\b|\bsync(?:ing|s)?\b|备份|同步": ("backup",),
     r"\b(?:check(?:s|ing)?|monitor(?:s|ing)?|watch(?:es|ers?|ing)?|probes?)\b|检查|监[控视测]|巡检": _CHECKS,
     r"\b(?:remind(?:ers?|ing)?|alarms?|timers?|wake[ -]?up(?: calls?)?|wak(?:e|ing) me(?: up)?|events?|calendar)\b"
-    r""
     r"|提醒|叫我|闹[钟铃]|[计定]时器|倒计时|日程": ("notify",),
     r"\b(?:digests?|summary|summaries|briefings?)\b|摘要|简报|总结": ("prompt",),
     r"\b(?:commands?|scripts?)\b|命令|脚本": ("command",),
     r"\b(?:rules?|automations?)\b|规则|自动化": ("state", "home_assistant"),
-    r"\b(?:tasks?|jobs?|schedules?|alerts?|notifications?|warnings?|cron ?jobs?)\b|(?:定时)?任务|计划|安排|告警|通知": (),
+    r"\b(?:tasks?|jobs?|schedules?|alerts?|notifications?|warnings?|cron ?jobs?)\b"
+    r"|(?:定时)?任务|计划|安排|告警|通知": (),
 }
 TASK_NOUN = "|".join(pattern for pattern in _KINDS if "(?=" not in pattern and pattern != r"\bcontainer\b|容器")
 _EVERY_ONE = r"\b(?:all|every(?:thing| one| single)?|both|any)\b|所有|全部|一切|都|[两俩]个都"

@@ -57,7 +57,7 @@ _CUES: list[tuple[Kind, str]] = [
     ),
     (
         "name",
-        rf"^(?P<label>(?:[\w:.-]+ ){{0,4}}?){_NOUN}(?! (?:is|was|went|did\w*|has|keeps?|status|times?)\b)"
+        rf"(?:^(?P<label>(?:[\w:.-]+ ){{0,4}}?)|(?<=[-:,] )){_NOUN}(?! (?:is|was|went|did\w*|has|keeps?|status|times?)\b)"
         rf"|^(?P<label_zh>[^,]{{0,14}}?)(?:{_NOUN_ZH}|[计定]时)(?![响没不还太是坏过了]|任务)",
     ),
     ("hint", r"\b(?:remind|(?:remember|don'?t forget) to)\b|提醒(?:一下)?|记得|别忘[了记]|不要忘[了记]"),
@@ -73,17 +73,17 @@ _OWN_TEXT = (
 )
 _LABEL_FILLER = r"\b(?:me|an?|my|the|new|another|recurring|repeating|quick|little)\b|[一1]?[个项条]|一下|我的|新的|嗯"
 _AFTER_NOUN = (
-    r"^[¦ ]*(?:set\b|(?:to )?(?:go off|ring)\b|设[置定][在为到]?|[为在到会](?=¦|$))|(?<=¦)响(?:[一1]次)?|直到删除"
-    r"|\b(?:to|in|on) (?:my |the )?calendar\b"
+    r"^[¦ ]*(?:set\b|(?:to )?(?:go off|ring)(?= ?(?:$|[¦,]|(?:to|for|and)\b))|设[置定][在为到]?|[为在到会](?=¦|$))"
+    r"|(?<=¦)响(?:[一1]次)?|直到删除|\b(?:to|in|on) (?:my |the )?calendar\b"
 )
 _LEADING = (
     r"(?:to|that|about|of|off|for|saying|re|please|and|so|i need to|i have to|i must|it's time to|it is time to"
-    r"|when it(?:'s| is)|can you|could you|called|named)\b"
-    r"|要(?![求紧])|记得|一下|关于|的|[为在我只]$|请(?![假客])|帮我|到时候?|麻烦你?|别忘了|内容是|说(?=[要该我:])"
+    r"|when it(?:'s| is)|can you|could you|called|named)(?![\w-])"
+    r"|记得|一下|关于|的(?![士确])|[为在我只]$|请(?=[你帮¦]|$)|帮我|到时候|麻烦你|别忘了|内容是|说(?=[要该我:])"
 )
 _TRAILING = (
     r"\b(?:please|and|so|can you|could you|it will be|remember to|make sure to|be sure to)|(?<=¦ )(?:for|on|at)"
-    r"|\b(?:for|on|at)(?= ?¦$)|[的吧啊哦呀]|记得|到时候?|请|帮我|麻烦你?|别忘了"
+    r"|\b(?:for|on|at)(?= ?¦$)|(?<=¦)[吧啊哦呀]|(?<!目)的|记得|到时候?|(?<![申邀聘宴])请|帮我|麻烦你|别忘了"
 )
 _CONDITION = (
     r"\b(?:unless|except|if|when(?! it(?:'s| is) ¦)|whenever|only|but|before|after|until|during|while|every|each"
@@ -106,6 +106,8 @@ class _Parts:
     label: Sentence
     """What stands inside the cue: "set a *pasta* timer"."""
     after: Sentence
+    earlier_clauses: Sentence
+    """As they were said, times and all: "*my flight is on Friday*, remind me at 6am"."""
 
 
 def has_own_text(sentence: Sentence) -> bool:
@@ -123,6 +125,8 @@ def read(request: Request, knowledge: Knowledge) -> Save | None:
         kind, cue, sentence = frame_kind, frame, sentence.without(*cue.span())
     phrases, is_unsure = schedule_phrases(sentence, cue.span())
     parts = _parts(sentence, cue, phrases)
+    if kind in ("set", "name", "appointment"):
+        parts = replace(parts, after=parts.after.drop(_AFTER_NOUN))
     said, parts = _with_countdown(clauses(phrases), parts) if kind in ("set", "name") else (clauses(phrases), parts)
     when, text = sum(said, When()), _text(parts)
     footing = mood.footing(sentence, cue.start())
@@ -157,8 +161,10 @@ def _cue(sentence: Sentence) -> tuple[Kind, re.Match[str] | None]:
 def _parts(sentence: Sentence, cue: re.Match[str], phrases: list[Phrase]) -> _Parts:
     group = next((name for name, words in cue.groupdict().items() if words), None)
     label = unscheduled(sentence, phrases, *(cue.span(group) if group else (0, 0))).drop(_LABEL_FILLER)
-    after = unscheduled(sentence, phrases, cue.end()).drop(_AFTER_NOUN)
-    return _Parts(unscheduled(sentence, phrases, 0, cue.start()), label, after)
+    before, after = unscheduled(sentence, phrases, 0, cue.start()), unscheduled(sentence, phrases, cue.end())
+    last_comma = max(sentence.words.rfind(",", 0, cue.start()), 0)
+    has_story = mood.without_lead_in(unscheduled(sentence, phrases, 0, last_comma))
+    return _Parts(before, label, after, sentence.slice(0, last_comma if has_story else 0).trim())
 
 
 def _is_reminder(kind: Kind, cue: str, when: When, parts: _Parts, request: Request) -> bool:
@@ -172,7 +178,7 @@ def _is_reminder(kind: Kind, cue: str, when: When, parts: _Parts, request: Reque
         return (is_timed or cue.startswith("alert")) and not after.find(r"^(?:an?|the|some\w*|what|how)\b")
     if kind == "hint":
         return is_timed and not request.sentence.find(
-            r"\bremind (?!me|us|the|about|to|at|in|on)\w+|我还?记得|提醒[他她]"
+            r"\bremind (?!(?:me|us|the|about|to|at|in|on)\b)\w+|我还?记得|提醒[他她]"
         )
     if kind == "name":
         is_order = parts.label.find("^(?:取消|停止|关|删)") or parts.label.find(r"\b(?:my|the|that|this|your)\b")
@@ -215,7 +221,7 @@ def _tidied(words: Sentence) -> Sentence:
 
 def _text(parts: _Parts) -> Sentence:
     """The words after the cue, or else those inside it, or else the story before it."""
-    after, story = _tidied(parts.after), _tidied(parts.before)
+    after, story = _tidied(parts.after), parts.earlier_clauses or _tidied(parts.before)
     if not mood.without_lead_in(story):
         story = story.slice(0, 0)
     if story and after.find(r"^(?:it|this|that|them|then|这件?事?|一下)$"):

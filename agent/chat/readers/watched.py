@@ -6,7 +6,8 @@ from agent.language.times.phrases import find_phrases
 
 _WORD = (
     r"(?:[ⓆⒸ]|(?!(?:the|an?|any|it|in|me|and|or|to|for|that|if|when|lines?|words?|every|there|new|something|anything"
-    r"|up|logs?|is|has|you|with|each|hourly|daily|once|at|please)\b)[a-z\d][\w.=-]*(?<!\.))"
+    r"|up|logs?|is|has|you|with|each|hourly|daily|once|at|please)\b"
+    r"|(?<=, )(?:check|scan|poll|look|run|tell|alert|notify|ping|send|let|then|starting|ignor\w+|case)\b)[a-z\d][\w.=-]*(?<!\.))"
 )
 _WORDS = rf"(?P<words>{_WORD}(?: {_WORD}){{0,3}}?(?:(?:,? or |, ?|/|或者?|、|和){_WORD})*)"
 _ENDS = (

@@ -141,7 +141,7 @@ WORDS = [
     # Repeats
     Word(rf"每过?({DURATION})", lambda m: durations.each(m[1])),
     Word(rf"(?:每间?|间)?隔({DURATION})", _apart),
-    Word(rf"({DURATION})(?=[一1][次回])", lambda m: durations.each(m[1])),
+    Word(rf"({DURATION})(?=(?:检?[测查]|探测|看|跑|备份?|提醒我?)?[一1][次回])", lambda m: durations.each(m[1])),
     Word(rf"(?:{_EVERY}|每隔)(秒钟?|分钟|小时|钟头|天|日|{WEEK}|月|年)", lambda m: every(1, words.unit(m[1]))),
     Word("天天", every(1, "day")),
     Word(rf"(?:{_EVERY}|一个?)(小时|天|日|{WEEK}|月)({_N})[次回]", _times_each),
@@ -187,5 +187,5 @@ MARKERS = [
 ]
 
 JOINERS = "[的在于和及与跟都也各再]|以及|还有|[那当]天|左右|之间|期间|大约|大概|[一1]次"
-LEADERS = "[在于]|大约|大概|约(?=[早晚上下\\d])|每到"
+LEADERS = "[在于]|[那当]天|大约|大概|约(?=[早晚上下\\d])|每到"
 TRAILERS = "左右|前后|的时候|之间|期间|准时|整(?![理个])|时(?![间候])|(?<=[点分半0-9])钟|[一1]次|都要?|各"

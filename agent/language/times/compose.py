@@ -80,7 +80,7 @@ def _with_borrowed_clocks(when: When) -> When:
     if when.clocks:
         return when
     if when.start and when.start.clocks:
-        return replace(when, clocks=when.start.clocks, start=replace(when.start, clocks=()))
+        return replace(when, clocks=when.start.clocks, start=replace(when.start, clocks=(), parts=()))
     if when.end and when.end.clocks and when.end.names_day:
         return replace(when, clocks=when.end.clocks, end=replace(when.end, clocks=()))
     return when

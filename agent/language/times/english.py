@@ -177,6 +177,7 @@ WORDS = [
     Word(rf"\b{_PART}\b", _part, weak=True),
     Word(r"\bovernight\b", When(parts=("night",)), weak=True),
     Word(rf"\bthis {_PART}\b", lambda m: _part(m) + When(days_ahead=0)),
+    Word(rf"\b(?:that|the same) {_PART}{_ENDS}", _part, weak=True),
     Word(r"\btoni(?:ght|te)\b", When(parts=("night",), days_ahead=0)),
     Word(rf"{_EVERY} {_PART}\b", lambda m: _part(m) + When(repeats=True)),
     Word(rf"\b{_PART}s\b", lambda m: _part(m) + When(repeats=True), weak=True),
@@ -200,6 +201,7 @@ WORDS = [
     Word(rf"(?:{DURATION}) (?:after|from|ago)\b", When(unclear=True)),
     # Days
     Word(r"\btoday\b", When(days_ahead=0)),
+    Word(rf"\b(?:(?:that|the same) day|on the day){_ENDS}", When(), weak=True),
     Word(r"\b(?:tomm?orr?ow|tmrw?|tomoz)\b", When(days_ahead=1)),
     Word(r"\b(?:the )?day after tomm?orr?ow\b", When(days_ahead=2)),
     Word(r"\b(?:yesterday|last night)\b", When(days_ahead=-1)),
@@ -248,7 +250,7 @@ WORDS = [
     Word(r"\b(?:the )?end of (?:the |this )?year\b", date(12, 31)),
     Word(r"\b(?:the )?end of (?:the |this )?week\b", When(weekdays=(6,), guessed=True)),
     Word(r"\b(?:the )?end of the month\b", When(days=(-1,))),
-    Word(r"\b(?:of )?(?:the|a) month\b", When(repeats=True, guessed=True), weak=True),
+    Word(r"\b(?:(?:of )?(?:the|a)|of) month\b", When(repeats=True, guessed=True), weak=True),
     Word(
         rf"({MONTH}){_YEAR}",
         lambda m: When(months=(words.month(m[1]),), year=int(m["year"]) if m["year"] else None),
