@@ -10,7 +10,7 @@ from agent.chat.steps import Deed, Edit, Forget, Offer, Remember, Save, Start
 from agent.core.actions import Backup
 from agent.core.errors import HearthError
 from agent.core.run import Run
-from agent.core.task import Task
+from agent.core.task import Task, TaskSpec
 from agent.core.triggers import Once
 
 _WAIT_SECONDS = {"home_assistant": 20, "http_check": 15, "container_check": 15}
@@ -75,20 +75,36 @@ class Actor:
                 [twin],
                 self._to_match(twin, step),
             )
+        alike = [receipts.say("receipt.alike", task=receipts.line(task)) for task in self._same_copies(spec)]
         task = self._tasks.create(spec, self._caller)
         text = receipts.join(
             receipts.say("receipt.saved", task=receipts.task(task)),
             receipts.next_run(task),
             *remarks,
             *receipts.notes(task),
+            *alike,
         )
         return Done(
             text, [task], step.offer or self._usual_retention(task), finish=lambda: self._with_warnings(text, [task])
         )
 
+    def _same_copies(self, spec: TaskSpec) -> list[Task]:
+        """The other backups between the same two places, in case a correction was meant."""
+        if not isinstance(new := spec.action, Backup):
+            return []
+        backups = (
+            (task, task.action) for task in self._tasks.all() if task.is_live and isinstance(task.action, Backup)
+        )
+        return [task for task, old in backups if (old.source, old.destination) == (new.source, new.destination)]
+
     def _to_match(self, twin: Task, step: Save) -> Offer | None:
         """The same work at the same times may still be paused, or end on another day."""
-        wanted = {"status": "active", "paused_until": step.spec.paused_until, "until": step.spec.until}
+        wanted = {
+            "status": "active",
+            "paused_from": None,
+            "paused_until": step.spec.paused_until,
+            "until": step.spec.until,
+        }
         wanted |= {"channel": step.spec.channel} if step.spec.channel else {}
         patch = {name: value for name, value in wanted.items() if getattr(twin, name) != value}
         return (
@@ -167,9 +183,7 @@ class Actor:
         days = max(self._hindsight.forget(memory_id, self._caller.user) for memory_id in step.memory_ids)
         kept = receipts.say("receipt.snapshots", days=days)
         forgotten = [receipts.say("receipt.forgotten_text", text=text) for text in texts[:10]]
-        return Done(
-            receipts.join(receipts.say("receipt.forgotten"), kept), finish=lambda: receipts.join(*forgotten, kept)
-        )
+        return Done(receipts.join(kept), finish=lambda: receipts.join(*forgotten, kept))
 
     def _with_warnings(self, text: str, tasks: list[Task]) -> str:
         in_language = [task.model_copy(update={"language": self._request.language}) for task in tasks]

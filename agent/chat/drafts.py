@@ -42,6 +42,7 @@ class Record(BaseModel):
     task_ids: list[str] = []
     """The tasks spoken of."""
     memory_id: int | None = None
+    has_forgotten: bool = False
     standing: str = ""
     """How those tasks, and the devices that they work, stood after the turn."""
     once_only: bool = False
@@ -65,7 +66,7 @@ class Thread:
         self._turns, self._clock, self._caller = TurnStore(database), clock, caller
         # A client's system prompt may hold the time, which differs between a request and its retry.
         spoken = [(message.role, message.content) for message in messages if message.role != "system"]
-        self.digest = hashlib.sha256(json.dumps([caller.token_name, spoken]).encode()).hexdigest()
+        self.digest, self._digest_before = (_digest(caller, part) for part in (spoken, spoken[:-2]))
         self.last_reply = next((text for role, text in reversed(spoken) if role == "assistant"), None)
 
     def retried(self, standing_of: Callable[[list[str]], str]) -> Record | None:
@@ -80,7 +81,8 @@ class Thread:
 
     def earlier(self) -> Earlier | None:
         """With a history, the turn whose reply ends it. With none, as from `hearth ask`, the token's latest."""
-        for row in self._recent(DRAFT_LIFE):
+        # Two conversations may end in the same question, so the one with this very history comes first.
+        for row in sorted(self._recent(DRAFT_LIFE), key=lambda row: row.digest != self._digest_before):
             record = Record.model_validate_json(row.record)
             if self.last_reply is None:
                 fits = row.token == self._caller.token_name
@@ -109,6 +111,10 @@ class Thread:
     def _recent(self, age: timedelta) -> list[TurnRow]:
         now = self._clock.now()
         return self._turns.between(self._caller.user, now - age, now + _CLOCK_SLACK)
+
+
+def _digest(caller: Caller, spoken: Sequence[tuple[str, str]]) -> str:
+    return hashlib.sha256(json.dumps([caller.token_name, spoken]).encode()).hexdigest()
 
 
 def _stored(record: Record, draft: Draft | None) -> tuple[str, str | None]:

@@ -38,14 +38,14 @@ _YES = (
 )
 _NO = (
     r"n|no|nope|nah|cancel(?: that| it)?|never ?mind|forget (?:about )?(?:it|that)|don't(?: do it)?|do not|stop"
-    r"|abort|not now|leave it"
+    r"|abort|not now|leave it|none(?: of (?:them|those))?|neither(?: one)?|都不[是要对]"
     r"|(?<!^)thanks?(?: you)?|不|不用|不要|不是|不对|不行|不必|否|别|算了|取消|先不|[了吧啊]|(?<!^)谢谢"
 )
 _AUXILIARY = r"(?:is|are|was|were|am|do|does|did|have|has|had|will|would|should|shall|can|could|may)(?:n't)?"
 _QUESTION = (
     rf"^[¦, ]*(?:(?:what|which|who|whose|why|how|where)(?:'?s|'re)?\b(?! about)|when(?:'s| {_AUXILIARY})\b"
     r"|any(?:thing)?\b"
-    r"|(?:is|are|was|were|am|does|did|has|will|would|should|shall|can|could)(?:n't)?\b"
+    r"|(?:is|are|was|were|am|does|did|has|will|would|should|shall|can|could)(?:n't)?(?![\w-])"
     r"|(?:do|have|had|don't) (?:i|you|we|they|any)\b)"
     r"|^(?:tell|remind|show) me (?:again )?(?:what|which|who|why|how|where|whether)\b|^i (?:wonder|was wondering)\b"
     r"|\bi(?:'d| would)? (?:like|want|need) to know (?:what|which|why|how|where|whether|when)\b|^explain\b"
@@ -65,7 +65,7 @@ _ORDERS = (
 _REFUSAL = (
     r"(?:^|[¦,] ?)(?:(?:i |you )?(?:don'?t|do not|never|no longer|won't|needn't"
     r"|shouldn't)\b(?! (?:let me |you )?forget| want to (?:forget|miss))"
-    r"|(?:there's |there is )?no (?:need|more)\b)"
+    r"|(?:there's |there is )?no (?:need|more|(?:alarm|reminder|backup)s?)\b)"
     r"|(?:^|[¦,]|以后|今后|我|你|先|千万|暂时)(?:就|都|也)?"
     r"(?:不要|不用|不必|不需要|不想|无需|别(?![的人墅])|不再|甭)(?!(?:让我)?忘)"
 )
@@ -83,7 +83,8 @@ _SUBJECT = (
     r"\b(?:he|she|they|people|someone|somebody|everyone|nobody|who|which|might|maybe|usually|always|normally|already"
     r"|often|never|not|n't"
     r"|(?:i|we)(?!(?:'d| would| also| really| just)* (?:like|want|need|love|require)\b)"
-    r"|my (?:old |last |previous |other )?\w+ (?:runs|backs|checks|sends|will|would|can|to|should(?! be)|wants?|likes?|has|had|is|was|does))\b"
+    r"|my (?:old |last |previous |other )?\w+ (?:runs|backs|checks|sends|will|would|can|to|should(?! be)|wants?"
+    r"|likes?|has|had|is|was|does))\b"
     r"|[他她]|别人|有人|大家|朋友|同事|邻居|老[板师婆公]|[爸妈哥姐弟妹爷奶]|儿子|女儿|医生|室友|通常|一般|平时|总是"
     r"|一直|经常|习惯|可能|打算|没有?|不会"
     r"|(?<![帮给替为让叫醒诉知])我们?(?![们的]|¦?(?:想|要|需要|希望|得))"

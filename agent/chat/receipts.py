@@ -122,7 +122,10 @@ class Receipts:
         )
         if status:
             until = after.paused_until and self.moment(after.paused_until, after)
-            sentences.append(self.say(tense + status, label=label, task=self.task(after), moment=until))
+            begins = after.paused_from and self.moment(after.paused_from, after)
+            sentences.append(self.say(tense + status, label=label, task=self.task(after), moment=until, begins=begins))
+        if status in ("paused_until", "paused_between") and self._loses_a_pause(before, after):
+            sentences.append(self.say("receipt.replaces_pause"))
         sentences = sentences or [self.say("receipt.unchanged", task=self.task(after))]
         return self.join(*sentences, self.next_run(after), self._old_copies(before, after))
 
@@ -148,10 +151,18 @@ class Receipts:
             return after.status
         if before.status != after.status and before.status in ("cancelled", "deleted"):
             return "restored"
-        if after.paused_until != before.paused_until and after.paused_until and after.paused_until > self._now:
-            return "paused_until"
+        is_new_pause = (after.paused_from, after.paused_until) != (before.paused_from, before.paused_until)
+        if is_new_pause and after.paused_until and after.paused_until > self._now:
+            return "paused_between" if after.paused_from else "paused_until"
         was_paused = before.status == "paused" or (before.paused_until and not after.paused_until)
         return "resumed" if was_paused and after.status == "active" else None
+
+    def _loses_a_pause(self, before: TaskSpec, after: TaskSpec) -> bool:
+        """A task has room for only one."""
+        if not before.paused_until or before.paused_until <= self._now:
+            return False
+        ends = (max(before.paused_from or self._now, self._now), before.paused_until - timedelta(seconds=1))
+        return not all(map(after.is_resting, ends))
 
     def _differences(self, before: TaskSpec, after: TaskSpec) -> list[tuple[str, str, str]]:
         pairs: dict[str, tuple[object, object]] = {
@@ -162,9 +173,16 @@ class Receipts:
             ),
             "channel": (before.channel, after.channel),
         }
+        if before.action == after.action:  # a backup's name follows its source
+            pairs["name"] = (before.name, after.name)
+        zones = tuple(getattr(task.trigger, "tz", None) for task in (before, after))
+        if all(zones):
+            pairs["zone"] = zones[0], zones[1]
         if before.action.type == after.action.type:
             pairs |= {name: (value, getattr(after.action, name)) for name, value in before.action}
             pairs.pop("copy_from", None)
+            if days := pairs.get("keep_days"):
+                pairs["keep_days"] = days[0] or self.say("receipt.no_limit"), days[1] or self.say("receipt.no_limit")
         else:
             pairs["action"] = (self.action(before), self.action(after))
         return [

@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 from agent.chat import mood
 from agent.chat.drafts import Draft
 from agent.chat.knowledge import Knowledge
+from agent.chat.readers.backups import RETENTION
 from agent.chat.readers.controls import UNDO
 from agent.chat.request import Request
 from agent.chat.steps import Ask, Converse, Edit, Save, Step, Tell
 from agent.chat.timing import time_answer
 from agent.chat.understanding import Reader, understand
+from agent.language.sentence import Sentence
+from agent.language.terms import coverage
 
 _LONGEST_ANSWER = 300
 _LONGEST_MISHEARD_ANSWER = 24
@@ -45,21 +48,35 @@ def read_reply(request: Request, draft: Draft, knowledge: Knowledge, *last_resor
     is_time = time_answer(sentence) is not None
     if isinstance(asked, Ask):
         is_plain_answer = mood.is_yes(sentence) or is_time or sentence.find(r"^(?:to |from |到|备份到)?[ⓅⓇⓊⓆ]$")
-        if not is_plain_answer and _is_new_request(request, knowledge, asked):
+        answers = _answers(sentence, asked.slot) or [(asked.slot, request.text)]
+        if not is_plain_answer and len(answers) == 1 and _is_new_request(request, knowledge, asked):
             return None
-        slot = asked.slot
     elif is_time and isinstance(asked, Save | Edit):
-        slot = "time"  # "no, at 4pm"
+        answers = [("time", request.text)]  # "no, at 4pm"
     else:
         return None
-    answered = replace(original, answers=(*draft.answers, (slot, request.text)))
+    answered = replace(original, answers=(*draft.answers, *answers))
     step = understand(answered, knowledge, *last_resorts)
-    if step != asked or (is_time and slot == "time"):
+    if step != asked or (is_time and answers[0][0] == "time"):
         return Reading(step, answered)
     is_misheard = (
         isinstance(asked, Ask) and len(sentence.words) <= _LONGEST_MISHEARD_ANSWER and not mood.is_question(sentence)
     )
     return Reading(step, original) if is_misheard or is_time else None
+
+
+def _answers(sentence: Sentence, slot: str) -> list[tuple[str, str]] | None:
+    """A reply may answer more than was asked: "/mnt/usb, and make it 3am"."""
+    parts = [sentence.slice(*part.span(1)).trim("and ") for part in sentence.find_all(r"(.+?)(?:,| but |但是?|$)")]
+    if len(parts) < 2 or time_answer(sentence):
+        return None
+    slots = ["time" if time_answer(part) else "retention" if _is_retention(part) else slot for part in parts]
+    is_clear = len(set(slots)) == len(slots) and slot in slots
+    return [(name, part.text) for name, part in zip(slots, parts, strict=True)] if is_clear else None
+
+
+def _is_retention(words: Sentence) -> bool:
+    return any(words.find(f"^(?:{pattern})$") for pattern in RETENTION)
 
 
 def _is_new_request(request: Request, knowledge: Knowledge, asked: Ask) -> bool:
@@ -68,4 +85,5 @@ def _is_new_request(request: Request, knowledge: Knowledge, asked: Ask) -> bool:
     is_fragment = isinstance(step, Converse) or (
         isinstance(step, Ask) and asked.slot != "time" and not request.sentence.find("remind me|提醒我")
     )
-    return not is_fragment and not (step.kind == "remember" and request.sentence.find("[ⓅⓇⓊ]"))
+    is_the_name = step.kind == "remember" and step.name and coverage(step.name[0], asked.text) == 1
+    return not is_fragment and not is_the_name

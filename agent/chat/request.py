@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TypeVar
+from typing import Literal, TypeVar
 from zoneinfo import ZoneInfo
 
 from agent.core.caller import Caller
@@ -44,6 +44,8 @@ class Request:
     """The tasks that this conversation last spoke of."""
     just_remembered: int | None = None
     """The memory that the last turn saved."""
+    nothing_to_undo: Literal["forgotten_for_good", "nothing_just_changed"] | None = None
+    """Why an "undo" can't mean the last turn."""
     follows_talk: bool = False
     """The conversation's last reply was about no task."""
 

@@ -32,8 +32,8 @@ _SETTLED = (
 )
 _ANSWER_FILLER = (
     r"\b(?:no|yes|ok|make|it|that|say|let's|do|maybe|how|what|about|i|mean|meant|actually|sorry|rather|instead"
-    r"|please|change|to|should|be|the|at|in|then|is|fine|works|but)\b"
-    r"|[不对是的就吧好了啊呀那嗯]|改[成到为]|换[成到]|我是说|还是|可以|提醒我?"
+    r"|please|change|to|should|be|the|at|in|then|is|fine|works|but|only|just)\b"
+    r"|不过|但是?|[不对是的就吧好了啊呀那嗯行只到]|改[成到为]|换[成到]|我是说|还是|可以|提醒我?"
 )
 _HALVES = {r"^a\.?m\.?$": "in the morning", r"^p\.?m\.?$": "in the afternoon", "^早$": "早上", "^晚$": "晚上"}
 
@@ -102,6 +102,8 @@ def time_answer(answer: Sentence) -> list[When] | None:
     """The time words of a reply that is nothing but a time."""
     answer = mood.plain(answer.text).trim(leading=r"no\b|不对|不是?(?=,)")
     answer = next((Sentence.of(words) for half, words in _HALVES.items() if answer.find(half)), answer)
+    if answer.find(r"^not \D*\d[^,]*$|^(?:别|不要|不是)[^,是]*点[^,是]*$"):
+        return None  # "not at 6pm" says only when it isn't
     phrases = find_phrases(answer, expected=True)
     is_all_time = phrases and not without_phrases(answer, phrases).drop(_ANSWER_FILLER)
     return clauses(phrases) if is_all_time else None

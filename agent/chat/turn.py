@@ -67,11 +67,12 @@ class Chat:
         model: Model,
         database: Database,
         config: Config,
+        home: Home,
         clock: Clock,
         home_assistant: HomeAssistant | None = None,
     ) -> None:
         self._assistant, self._model, self._home_assistant = assistant, model, home_assistant
-        self._database, self._config, self._clock = database, config, clock
+        self._database, self._config, self._home, self._clock = database, config, home, clock
         devices = Devices(home_assistant, config, database)
         self._knowledge = Knowledge(tasks, RunStore(database), hindsight, devices, config)
         self._in_flight = WeakValueDictionary[str, threading.Lock]()
@@ -103,15 +104,8 @@ class Chat:
         if record is None:
             return self._by_model(messages, request, listener, max_tokens)
         # Notices go first, so that a question stays at the end, where a voice client looks for it.
-        text = "\n\n".join(
-            filter(
-                None,
-                [
-                    self._unseen_notices(record.language, request.now, record.task_ids if record.once_only else []),
-                    record.text,
-                ],
-            )
-        )
+        notices = self._unseen_notices(record.language, request.now, record.task_ids if record.once_only else [])
+        text = f"{notices}\n\n{record.text}" if notices else record.text
         listener.on_text(text)
         return Reply(text, record.intent, record.awaiting_confirmation)
 
@@ -147,16 +141,21 @@ class Chat:
                 thread.add(Record())
                 return None
             if not isinstance(step, Deed) or (needs_yes(step) and not reading.is_confirmed):
-                return self._ask_or_tell(replace(reading, step=step), record, thread)
+                return self._ask_or_tell(replace(reading, step=step), record, thread, earlier)
             done, record = self._act(step, reading.request, record)
             if isinstance(step, Forget):
                 thread.erase()
+                record.has_forgotten = True
             turn_id = thread.add(record)
         return self._finish(done, record, reading, thread, turn_id)
 
     def _read(self, request: Request, thread: Thread, earlier: Earlier | None, listener: Listener) -> Reading:
         last_resorts = self._last_resorts(listener)
         request = replace(request, just_remembered=earlier.record.memory_id if earlier else None)
+        if earlier and earlier.record.has_forgotten:
+            request = replace(request, nothing_to_undo="forgotten_for_good")
+        elif earlier and earlier.is_same_conversation and earlier.record.intent == "ask":
+            request = replace(request, nothing_to_undo="nothing_just_changed")
         if earlier and earlier.is_same_conversation:
             language = language_of(request.text, earlier.record.language)
             request = replace(request, focus=tuple(earlier.record.task_ids), language=language)
@@ -172,7 +171,7 @@ class Chat:
             return Reading(Tell(text=request.say("receipt.nothing_waiting"), intent="chat"), request, uses_draft=False)
         return Reading(understand(request, self._knowledge, *last_resorts), request, uses_draft=False)
 
-    def _ask_or_tell(self, reading: Reading, record: Record, thread: Thread) -> Record:
+    def _ask_or_tell(self, reading: Reading, record: Record, thread: Thread, earlier: Earlier | None) -> Record:
         step, request = reading.step, reading.request
         plan = plan_of(step, request, self._knowledge)
         about = (step.about if isinstance(step, Tell) else None) or request.focus
@@ -182,7 +181,10 @@ class Chat:
         draft = Draft(
             text=request.text, language=request.language, answers=request.answers, focus=request.focus, step=step
         )
-        thread.add(record, None if isinstance(step, Tell) else draft)
+        # A question of Hearth's outlasts one of the user's. A plan does not: its "yes" must follow it directly.
+        waiting = earlier.draft if earlier and earlier.is_same_conversation and record.intent == "query" else None
+        kept = waiting if waiting and isinstance(waiting.step, Ask) else None
+        thread.add(record, kept if isinstance(step, Tell) else draft)
         return record
 
     def _act(self, step: Deed, request: Request, record: Record) -> tuple[Done, Record]:
@@ -228,7 +230,7 @@ class Chat:
     def _logs(self, step: ShowLogs, request: Request) -> Tell:
         from agent.actions.log_watch.recent import recent_errors
 
-        services = Services(self._config, Home.from_environment(), self._clock, self._database)
+        services = Services(self._config, self._home, self._clock, self._database)
         try:
             return Tell(text=recent_errors(step.target, services, request.language))
         except HearthError as error:

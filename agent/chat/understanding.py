@@ -5,9 +5,10 @@ from functools import partial
 
 from pydantic import ValidationError
 
-from agent.chat import mood
+from agent.chat import mood, second_thoughts
 from agent.chat.knowledge import Knowledge
 from agent.chat.readers import backups, checks, controls, corrections, jobs, memories, questions, reminders
+from agent.chat.readers.picking import TASK_NOUN
 from agent.chat.request import Request, Unclear
 from agent.chat.steps import Ask, Converse, Edit, Save, Start, Step, Tell
 from agent.core.errors import HearthError, explain
@@ -19,8 +20,17 @@ Reader = Callable[[Request, Knowledge], Step | None]
 LONGEST_REQUEST = 1500
 """Characters. Anything longer is a paste, and nothing in a paste is an order."""
 
+_SECOND_ORDER = (
+    r"(?:;|\band|\bthen)(?: also| then)? (?:pause|resume|cancel|delete|skip|move|change|reschedule) (?:the|my) "
+    rf"(?:\w+ ){{0,3}}?(?:{TASK_NOUN})|改[到成为].+[,;].+改[到成为]"
+    rf"|[,;](?:然后|并且|另外|顺便|再)(?:把.*(?:{TASK_NOUN}).*(?:暂停|取消|删[除掉]|改[到成为])|(?:暂停|取消|删[除掉]).*(?:{TASK_NOUN}))"
+)
+
 
 def understand(request: Request, knowledge: Knowledge, *last_resorts: Reader) -> Step:
+    if second_thoughts.is_withdrawn(request.sentence):
+        return Tell(text=request.say("receipt.dropped"), intent="chat")
+    request = second_thoughts.with_last_word(request)
     try:
         step = _first(_readers(request, knowledge, last_resorts), request, knowledge) or Converse()
         if isinstance(step, Edit):
@@ -52,6 +62,7 @@ def _readers(request: Request, knowledge: Knowledge, last_resorts: Iterable[Read
         return [controls.read_refusal, memories.read_statement]
     return [
         memories.read,
+        _two_orders,
         *(answers if questions.asks_to_see(sentence) else [questions.read_logs]),
         _device_first,
         controls.read,
@@ -65,6 +76,15 @@ def _readers(request: Request, knowledge: Knowledge, last_resorts: Iterable[Read
 
 def _first(readers: Iterable[Reader], request: Request, knowledge: Knowledge) -> Step | None:
     return next((step for read in readers if (step := read(request, knowledge))), None)
+
+
+def _two_orders(request: Request, knowledge: Knowledge) -> Step | None:
+    """Carrying out only one of them would pass for both."""
+    if not request.sentence.find(_SECOND_ORDER):
+        return None
+    if reminders.has_own_text(request.sentence) and (save := reminders.read(request, knowledge)):
+        return save.doubting(request.say("ask.one_at_a_time"))
+    return Tell(text=request.say("ask.two_requests"), intent="ask")
 
 
 def _device_first(request: Request, knowledge: Knowledge) -> Step | None:

@@ -4,7 +4,7 @@ import calendar
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from heapq import merge
-from itertools import count, groupby, islice, takewhile
+from itertools import chain, count, groupby, islice, takewhile
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
@@ -48,12 +48,16 @@ def firings(trigger: Trigger, after: datetime) -> Iterator[datetime]:
 
 def next_runs(task: TaskSpec, after: datetime, limit: int = 3) -> list[datetime]:
     """The task's next runs in UTC, allowing for its status, a pause with an end, and its end date."""
-    if task.status != "active":
-        return []
-    if task.paused_until:
-        after = max(after, task.paused_until - _INSTANT)
-    moments = takewhile(lambda moment: not task.until or moment <= task.until, firings(task.trigger, after))
-    return list(islice(moments, limit))
+    return list(islice(runs_after(task, after), limit)) if task.status == "active" else []
+
+
+def runs_after(task: TaskSpec, after: datetime) -> Iterator[datetime]:
+    """Its firings up to its end date, but for those in a pause that has an end."""
+    moments = firings(task.trigger, max(after, task.paused_until - _INSTANT) if task.paused_until else after)
+    if task.paused_until and (pause_begins := task.paused_from):
+        begins = min(pause_begins, task.paused_until)
+        moments = chain(takewhile(lambda moment: moment < begins, firings(task.trigger, after)), moments)
+    return takewhile(lambda moment: not task.until or moment <= task.until, moments)
 
 
 def period(trigger: Trigger, now: datetime) -> timedelta | None:

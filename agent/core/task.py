@@ -45,6 +45,7 @@ class TaskSpec(Strict):
     trigger: Trigger
     action: Action
     status: TaskStatus = "active"
+    paused_from: Moment | None = Field(None, description="When the pause that ends at `paused_until` begins")
     paused_until: Moment | None = Field(None, description="Runs before this moment are left out")
     until: Moment | None = Field(None, description="No run starts after this moment")
     language: Language | None = Field(None, description="Of notices and summaries; by default that of the task's text")
@@ -67,6 +68,10 @@ class TaskSpec(Strict):
             return data
         added = {*Task.model_fields, "next_runs", "warnings"} - cls.model_fields.keys()
         return {key: value for key, value in data.items() if key not in added}
+
+    def is_resting(self, moment: datetime) -> bool:
+        """Whether the moment lies in a pause that has an end."""
+        return bool(self.paused_until and (self.paused_from or moment) <= moment < self.paused_until)
 
     @property
     def is_one_shot(self) -> bool:

@@ -149,6 +149,7 @@ class Hearth:
             self.model,
             self.database,
             self.config,
+            self.home,
             self.clock,
             self.home_assistant,
         )

@@ -1,11 +1,14 @@
 """Takes runs from the summary queue to the model, and adds its words to their memories."""
 
+from collections.abc import Sequence
+
 from agent.core.clock import Clock
 from agent.core.config import Config
 from agent.core.memory import Memory
 from agent.core.run import FAILURES, Run, Summary
 from agent.core.secrets import redact
 from agent.core.task import Task
+from agent.language.describe import describe_action
 from agent.llm.interface import Model
 from agent.memory import summaries
 from agent.memory.claims import read_claim, supporting_lines
@@ -21,6 +24,13 @@ from agent.store.tasks import TaskStore
 from agent.store.traces import Tracer
 
 _ATTEMPTS = 20  # so that a run whose output kills the model does not do so for ever
+
+
+def _without_schedule(summary: Summary, task: Task, secrets: Sequence[str]) -> Summary:
+    """Shown "in 5 minutes run X", a small model reports that X took five minutes."""
+    if task.name or not task.request:
+        return summary
+    return summary.model_copy(update={"goal": clip(redact(describe_action(task.action, task.language), secrets), 300)})
 
 
 class Chronicler:
@@ -42,7 +52,8 @@ class Chronicler:
         secrets = summaries.secrets_of(task, self._config)
         output, request = redact(run.output, secrets), task.request and redact(task.request, secrets)
         with tracer.trace(run.id, "run", task.id):
-            written = narrate(model, run.summary, output, task.language, request)
+            written = narrate(model, _without_schedule(run.summary, task, secrets), output, task.language, request)
+            written = written and written.model_copy(update={"goal": run.summary.goal})
             with self._database.transaction():
                 if self._queue.remove(run.id) and written:
                     self._runs.set_summary(run.id, written)

@@ -36,7 +36,7 @@ _ATTRIBUTE = re.compile(
     r"\b(?:name|address|ip|port|password|passcode|code|pin|number|e-?mail|birthday|colou?r|provider|host(?:name)?|url"
     r"|path|folder|directory|destination|location|version|day|time|zone|limit|ssid|model|dentist|doctor|plumber)$"
     r"|\b(?:favou?rite|preferred|default)\b|最喜欢|最爱|默认"
-    r"|(?:名字|名称|地址|ip|端口|密码|号码|电话|邮箱|生日|颜色|路径|目录|位置|版本|时间|时区|型号|运营商)$"
+    r"|(?:名字|名称|地址|ip|端口|密码|号码|电话|邮箱|生日|颜色|路径|目录|位置|版本|时间|时区|型号|运营商|车位|车牌|房号|账号)$"
 )
 _PLACE = re.compile(r"(?:kept |stored )?(?:in|on|under|behind|inside) the |在.*[里上下中内边面室间房库厅]$")
 _FIXED_SUBJECTS = {

@@ -42,7 +42,11 @@ def _choices(action: Action) -> dict[str, str | float | None]:
 def _pattern(actions: Sequence[Action]) -> dict[str, JsonValue]:
     """The choices that most of the actions share."""
     counts = Counter(choice for action in actions for choice in _choices(action).items() if choice[1] is not None)
-    return {name: value for (name, value), count in counts.items() if count >= _AGREEING and 2 * count > len(actions)}
+    shared: dict[str, JsonValue] = {
+        name: value for (name, value), count in counts.items() if count >= _AGREEING and 2 * count > len(actions)
+    }
+    places = {action.destination for action in actions if isinstance(action, Backup)}
+    return shared | {"destination": places.pop()} if "destination" in shared and len(places) == 1 else shared
 
 
 class Preferences:

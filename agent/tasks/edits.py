@@ -14,7 +14,7 @@ from agent.core.task import Task, TaskSpec
 from agent.core.triggers import Once
 from agent.language.wording import language_of
 
-_SCHEDULE_FIELDS = ("trigger", "status", "paused_until", "until")
+_SCHEDULE_FIELDS = ("trigger", "status", "paused_from", "paused_until", "until")
 
 
 def fields_of(spec: TaskSpec) -> dict[str, Any]:
@@ -30,10 +30,13 @@ def parse(fields: object) -> TaskSpec:
 
 
 def settled(spec: TaskSpec, now: datetime, zone: ZoneInfo, default_language: Language) -> TaskSpec:
+    if spec.paused_from and not spec.paused_until:
+        raise HearthError("paused_from: needs paused_until, the end of the pause")
     words = spec.request or getattr(spec.action, "message", None) or getattr(spec.action, "prompt", None) or spec.name
     return spec.model_copy(
         update={
             "trigger": settle(spec.trigger, now, zone),
+            "paused_from": spec.paused_from and localize(spec.paused_from, zone),
             "paused_until": spec.paused_until and localize(spec.paused_until, zone),
             "until": spec.until and localize(spec.until, zone),
             "language": spec.language or language_of(words or "", default_language),
@@ -88,7 +91,7 @@ def schedule_differs(before: TaskSpec, after: TaskSpec) -> bool:
 def first_run(spec: TaskSpec, now: datetime) -> datetime | None:
     """A one-shot whose time has passed is still owed its run."""
     if isinstance(spec.trigger, Once) and spec.status == "active":
-        return max(spec.trigger.at, spec.paused_until or spec.trigger.at)
+        return spec.paused_until if spec.is_resting(spec.trigger.at) else spec.trigger.at
     return next(iter(next_runs(spec, now, 1)), None)
 
 

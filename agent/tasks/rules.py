@@ -135,7 +135,7 @@ class Rules:
             rule.reading,
             now.astimezone(self._config.zone),
             cooldown=self._client.config.cooldown if trigger.cooldown is None else trigger.cooldown,
-            paused=task.status != "active" or has_ended or (task.paused_until is not None and now < task.paused_until),
+            paused=task.status != "active" or has_ended or task.is_resting(now),
             settling=self._client.lost_at is not None
             and 0 <= _seconds(self._client.connected_at, now) < _SETTLE_SECONDS,
         )

@@ -132,7 +132,7 @@ class TaskService:
         return self.update(task_id, {"status": "paused"}, caller)
 
     def resume(self, task_id: str, caller: Caller = OWNER) -> Task:
-        return self.update(task_id, {"status": "active", "paused_until": None}, caller)
+        return self.update(task_id, {"status": "active", "paused_from": None, "paused_until": None}, caller)
 
     def delete(self, task_id: str, caller: Caller = OWNER) -> Task:
         return self.update(task_id, {"status": "deleted"}, caller)

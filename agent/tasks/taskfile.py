@@ -104,7 +104,9 @@ def _match(spec: TaskSpec, saved: list[Task]) -> Task | None:
 
 def _carry_over(before: Task, spec: TaskSpec, service: TaskService) -> TaskSpec:
     """Applying a file again must not resume a paused task, repeat a one-shot or move an interval's anchor."""
-    kept = {name: getattr(before, name) for name in ("status", "paused_until") if name not in spec.model_fields_set}
+    kept: dict[str, object] = {} if "status" in spec.model_fields_set else {"status": before.status}
+    if "paused_until" not in spec.model_fields_set:
+        kept |= {"paused_from": before.paused_from, "paused_until": before.paused_until}
     if before.status in ("completed", "failed") and service.prepare(spec).trigger == before.trigger:
         kept["status"] = before.status
     if isinstance(spec.trigger, Interval) and isinstance(before.trigger, Interval) and not spec.trigger.start:

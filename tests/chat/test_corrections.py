@@ -26,6 +26,11 @@ def differences(before, after):
         ("run the photo backup on Sundays instead", {"expr": "0 15 * * 0"}),
         ("make the backup an hour earlier", {"expr": "0 14 * * 5"}),
         ("keep 60 days", {"keep_days": 60}),
+        ("keep the photo backups for 60 days", {"keep_days": 60}),
+        ("increase the retention by 10 days", {"keep_days": 40}),
+        ("照片备份少保留10天", {"keep_days": 20}),
+        ("move it to Saturday, no, Sunday", {"expr": "0 15 * * 0"}),
+        ("rename the photo backup to Family pictures", {"name": "Family pictures"}),
         ("保留天数改成两周", {"keep_days": 14}),
         ("also exclude *.tmp", {"exclude": ["*.tmp"]}),
         ("pause the photo backup", {"status": "paused"}),
@@ -34,7 +39,7 @@ def differences(before, after):
         ("暂停到下周三", {"paused_until": "2027-01-13T00:00:00+01:00"}),
         ("pause the backup for 2 weeks", {"paused_until": "2027-01-20T10:00:00+01:00"}),
         ("skip this week", {"paused_until": "2027-01-11T00:00:00+01:00"}),
-        ("skip the next backup", {"paused_until": "2027-01-08T15:01:00+01:00"}),
+        ("skip the next backup", {"paused_until": "2027-01-09T00:00:00+01:00"}),
         ("don't back up this Friday", {"paused_until": "2027-01-09T00:00:00+01:00"}),
         ("stop the backup after March 1", {"until": "2027-03-01T23:59:59+01:00"}),
         ("照片备份到三月底为止", {"until": "2027-03-31T23:59:59+02:00"}),
@@ -119,7 +124,7 @@ def test_cancelling_one_day_of_a_daily_alarm_keeps_the_others(say, hearth):
 
 
 @pytest.mark.parametrize(
-    "text", ["cancel the dentist reminder", "skip next week", "From now on answer briefly", "move the sofa to the left"]
+    "text", ["cancel the dentist reminder", "skip tomorrow", "From now on answer briefly", "move the sofa to the left"]
 )
 def test_words_that_fit_no_task_change_none(say, hearth, text):
     say(PHOTOS)

@@ -46,6 +46,10 @@ RETENTION = [
     rf"(?:删除|删掉|清理)?(?:超过{_LENGTH}|(?P<older>{DURATION})[以之]?前)的(?:旧)?(?:版本|备份)?(?:就|都|自动)*"
     r"(?:删除|删掉|删了|清理掉?)?",
 ]
+FOREVER = (
+    rf"{_KEEP} (?:everything|all versions|(?:{_VERSIONS} )?forever)|(?:永久|一直|永远)保[留存]"
+    r"|\b(?:remove|drop|no) (?:the )?retention(?: limit)?(?: from| for| on)?"
+)
 _COUNTED = (
     rf"{_KEEP}(?: (?:only|the|last|latest))* {WHOLE}(?: {_VERSIONS}|(?= ?(?:$|,)))"
     rf"|{_KEEP_ZH}(?:最近|最新)?的?{WHOLE}(?:份|个版本|个备份|次|个(?![月星礼小]))(?:版本|备份)?"
@@ -90,6 +94,8 @@ def read(request: Request, knowledge: Knowledge) -> Save | None:
 def backup_of(request: Request, knowledge: Knowledge, places: tuple[str, str] | None = None) -> Save:
     keep_days, rest = retention(request, without_report_back(without_delivery(request.sentence.trim(), knowledge)))
     exclude, rest = exclusions(rest)
+    if answer := request.answer("retention"):
+        keep_days = retention(request, answer)[0]
     gaps = Gaps(request, knowledge)
     source, destination, is_sure = (*places, False) if places else _roles(request, rest)
     phrases = _named_places(rest)
@@ -119,7 +125,7 @@ def name_for(source: str, request: Request) -> str:
 
 def retention(request: Request, sentence: Sentence) -> tuple[int | None, Sentence]:
     """The days to keep versions, and the sentence without those words."""
-    sentence = sentence.drop(rf"{_KEEP} (?:everything|all versions|{_VERSIONS} forever)|永久保[留存]")
+    sentence = sentence.drop(FOREVER)
     for pattern in RETENTION:
         if match := sentence.find(pattern):
             length = match["length"] or match["older"]
@@ -155,7 +161,9 @@ def _is_request(sentence: Sentence, start: int, cue: str) -> bool:
     ):
         return False
     if cue.endswith(("ed", "ed up", "ed-up")):
-        return bool(before.find(r"\b(?:want|need|like|have|get|keep|should be|must be|to be|make sure|ensure)\b"))
+        return bool(
+            before.find(r"\b(?:want|need|like|have|get|keep|should be|must be|to be|make sure|ensure)\b|Ⓟ.*[ⓅⓇ], $")
+        )
     if not sentence.find(CUE):
         return places >= 2 or (places == 1 and any(phrase.when.recurs for phrase in find_phrases(sentence)))
     if cue == "backing up":
@@ -242,6 +250,8 @@ def _destination(gaps: Gaps, phrase: Sentence | None, source: str) -> str:
     if phrase or not isinstance(usual, str) or (answer and not mood.is_yes(answer)):
         return gaps.fill("destination", phrase, _PLACES)
     offered = usual + ("" if usual.endswith((":", "/")) else "/") + PurePosixPath(source).name
+    if offered == source:
+        return gaps.fill("destination", None, _PLACES)
     if not answer:
         raise Unclear("destination", request.say("ask.usual_destination", usual=usual, offered=offered), takes_yes=True)
     return offered

@@ -32,6 +32,10 @@ FIELDS = {
     r"|频率|间隔|阈值"
     r"|路径|目录|网址|地址",
 }
+_RELATIVE = (
+    r"(?:\b(?:raise|increase|extend)|(?P<down>\b(?:lower|decrease|reduce|shorten)|调[低小]|降低|减少|缩短|少(?=保?留)))"
+    r"(?:\b.* by\b|(?![ -~]*[a-z]|[到至为成]))|(?:调[高大]|提高|增加|延长|多(?=保?留))(?![到至为成])"
+)
 _TYPES = {
     "source": ("backup",),
     "destination": ("backup",),
@@ -51,7 +55,8 @@ class Change:
     fields: dict[str, Any] = field(default_factory=dict)
     """New values by the action's field names. A path whose role is not yet known is under "place"."""
     when: list[When] = field(default_factory=list)
-
+    direction: int = 0
+    """1 or -1 if the numbers are to be added to the old ones, or taken from them."""
     remarks: list[str] = field(default_factory=list)
 
     def __bool__(self) -> bool:
@@ -62,14 +67,19 @@ class Change:
 
 
 def read_change(subject: Sentence, new: Sentence, request: Request, knowledge: Knowledge) -> tuple[Change, Sentence]:
-    change = Change()
+    relative = request.sentence.find(_RELATIVE)
+    change = Change(direction=0 if not relative else -1 if relative["down"] else 1)
     named = next((name for name, pattern in FIELDS.items() if subject.find(pattern)), None)
-    if named in ("message", "pattern") or (new.find(r"^ ?(?:say )?Ⓠ$") and not named):
+    if named in ("message", "pattern") or (new.find(r"^ ?(?:say .+|Ⓠ)$") and not named):
         text = new.trim(leading=r"say\b")
         kind = named or ("pattern" if subject.find(r"log|watch|日志|监控") else "message")
         change.fields[kind] = text.values("ⓆⒸ")[0].text if text.find("^[ⓆⒸ]$") else text.text
         return change, new.slice(0, 0)
-    new = _take_settings(change, Sentence.of(f"保留{new.text}") if named == "keep_days" else new, request)
+    if named == "keep_days":
+        new = Sentence.of(f"保留{new.text}")
+    elif subject.find(r"\b(?:threshold|limit)\b|阈值") and new.trim().find(r"^\d+$"):
+        new = Sentence.of(f"{new.trim().text}%")
+    new = _take_settings(change, new, request)
     new = _take_places(change, named, subject, new, Gaps(request, knowledge, change.remarks))
     phrases = find_phrases(new, expected=bool(subject) or not change)
     if phrases:
@@ -86,6 +96,8 @@ def read_change(subject: Sentence, new: Sentence, request: Request, knowledge: K
 
 
 def _take_settings(change: Change, new: Sentence, request: Request) -> Sentence:
+    if new.find(backups.FOREVER):
+        change.fields["keep_days"] = None
     keep_days, new = backups.retention(request, new)
     exclude, new = backups.exclusions(new)
     percent, new = percentage(new) or (None, new)
@@ -131,6 +143,10 @@ def action_patch(change: Change, task: Task, request: Request) -> dict[str, Any]
         fields[_end_of(action, place, request) if isinstance(action, Backup) else "path"] = place
     if isinstance(action, Backup) and "exclude" in fields:
         fields["exclude"] = list(dict.fromkeys([*action.exclude, *fields["exclude"]]))
+    for name in fields.keys() & {"keep_days", "max_percent"} if change.direction else ():
+        if getattr(action, name) is None:
+            raise HearthError(request.say("ask.kept_forever"))
+        fields[name] = getattr(action, name) + change.direction * fields[name]
     if "pattern" in fields:
         fields["regex"] = False
     is_named_for_source = isinstance(action, Backup) and task.name == backups.name_for(

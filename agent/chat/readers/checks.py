@@ -11,6 +11,7 @@ from agent.chat.request import Request, Unclear
 from agent.chat.steps import Save
 from agent.chat.timing import Timing, timing_of
 from agent.core.actions import Action, ContainerCheck, DiskCheck, HttpCheck, LogWatch
+from agent.core.errors import HearthError
 from agent.core.triggers import Interval
 from agent.language.numbers import NUMBER, number
 from agent.language.sentence import Sentence
@@ -23,7 +24,8 @@ _KEEP_WATCH = (
 )
 _LOOK = (
     r"\b(?:check(?: on| up on)?|ping|probe|poll|test|verify|scan|grep|hit|make sure|ensure|see (?:if|whether)"
-    r"|look (?:at|for|in)|(?:health|uptime|is-it-up)[ -]?check)\b|检[查测]|探测|测试|测一?下|查看|查一?下|看看|看一?下|看一眼|扫描|巡检"
+    r"|look (?:at|for|in)|(?:health|uptime|is-it-up)[ -]?check)\b|检[查测]|探测|测试|测一?下|查看|查一?下|看看"
+    r"|看一?下|看一眼|扫描|巡检"
     r"|访问|确[认保]|查(?=一次|[ⓅⓊ])"
 )
 _IF = (
@@ -64,6 +66,9 @@ _FREE = (
     r"(?:%|percent)(?: of \w+)?(?: space| is)* (?:free|left|remaining|available)"
     r"|(?:free|left|remaining|available|space).* (?:below|under|less than|(?:drops|falls) to)\b"
     r"|[剩用闲间].{0,4}(?:不[足到]|[少低小]于)|只?剩下?\d"
+)
+_EMPTIER = (
+    r"\b(?:if|when)\b(?!.*(?:n't|\bnot)).* (?:under|below|less than) \d|[使占]用[率量]?(?:低于|少于|不到).*[就时]"
 )
 _LOG = r"\b(?:logs?|logfile|journal|syslog)\b|日志"
 _LOG_WORDS = (
@@ -167,6 +172,8 @@ def _disk(sentence: Sentence, gaps: Gaps) -> tuple[Action, Sentence, str]:
     limit, rest = percentage(sentence) or (None, sentence)
     if limit is not None and sentence.find(_FREE):
         limit = 100 - limit
+    elif limit is not None and (sentence.find(_EMPTIER) or not 0 < limit <= 100):
+        raise HearthError(request.say("ask.percent_range"))
     if size := rest.find(rf"{NUMBER} ?(?:[gtm]i?b?|gigs?|gigabytes?)\b"):
         answer = request.answer("percent")
         given = answer and answer.find(NUMBER)

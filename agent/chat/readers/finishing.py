@@ -73,7 +73,7 @@ def accounted(save: Save, request: Request, rest: Sentence, vocabulary: str) -> 
     """Ask about unused words that could change the meaning; show the plan first if many others are unknown."""
     rest = rest.drop(rf"(?:\b(?:to|at) )?Ⓔ|{_BY_MAIL}")
     unknown = mood.without_lead_in(rest.drop(vocabulary))
-    if weighty := unknown.find(_WEIGHTY):
+    if weighty := unknown.find(_WEIGHTY) or rest.find("不要(?!忘)"):
         is_same = rest.find(re.escape(weighty[0]))
         ask_to_leave_out(request, rest, is_same.start() if is_same else 0)
         return save

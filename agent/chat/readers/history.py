@@ -15,7 +15,7 @@ from agent.core.task import Task
 from agent.language.periods import Period, split_period
 from agent.language.sentence import Sentence
 
-_FAILED = r"\bfail\w*|\bwrong\b|\b(?:errors?|problems?|broken?)\b|失败|出错|问题|没成功"
+_FAILED = r"\bfail\w*|\bwrong\b|\b(?:errors?|problems?|trouble|issues|broken?)\b|失败|出错|问题|没成功"
 _WHY = r"^why\b|what (?:went wrong|happened)|为什么|为啥|为何|原因|怎么(?:回事|失败|没|又)"
 QUESTION_FILLER = (
     r"\b(?:what|whats|which|when|where|why|how|many|much|long|often|times?|left|remaining|there|any|anything"
@@ -24,10 +24,10 @@ QUESTION_FILLER = (
     r"|right|active|supposed|ask|asked|doing|watching|monitoring|checking|planned|coming|agenda|ve|d|m|ll|like|until"
     r"|keep|kept|days|versions|last(?= (?:run|time))"
     r"|work|worked|working|succe\w+|fail\w*|finish\w*|complete\w*|ok|okay|fine|healthy|happen\w*|take|fired?"
-    r"|trigger\w*|went|wrong|results?|history|recent(?:ly)?|lately|most|well|errors?|problems?|done|not|n|t|didn"
+    r"|trigger\w*|went|wrong|results?|history|recent(?:ly)?|lately|most|well|errors?|problems?|trouble|issues|done|not|n|t|didn"
     r"|didnt|can|could|paused|so far|things?|stuff|down)\b"
     r"|给我|显示|列[出举表]|查[看询]?|看|一下|读|念|说|告诉|什么|啥|哪[些个里儿天]?|多少[个次条天]?|多久"
-    r"|几[个点次条号]|时[候间]|[有没]|还剩?|状态|情况|记录|历史|[让叫]你做|做|事情?|会|[吗呢么]|是否|是不是|现在"
+    r"|一?[共总]共?|几[个点次条号]|时[候间]|[有没]|还剩?|状态|情况|记录|历史|[让叫]你做|做|事情?|会|[吗呢么]|是否|是不是|现在"
     r"|目前|请问|[中里过完得到些]"
     r"|成功|失败|出错|问题|结果|[上前]一?次|最近(?:一次)?|跑|运行|执行|完成|正常|怎么样?|顺利|为什么|为啥|为何|为"
     r"|原因|回事|响|[设定]|保留|暂停"
@@ -46,7 +46,10 @@ def answer_history(request: Request, knowledge: Knowledge, receipts: Receipts) -
         knowledge,
     )
     if selector.is_described and (not found.tasks or found.is_loose) and not selector.has_noun:
-        return None
+        # "Any trouble with storage lately?" names no task, and the list of failures answers it.
+        is_recent = period or rest.find(r"\b(?:lately|recently)\b|最近")
+        asks_any = is_recent and rest.find(r"\bany\b|有没有|吗") and rest.find(_FAILED)
+        return _failures(knowledge.tasks.all(), period, request, knowledge, receipts) if asks_any else None
     is_general = not selector.has_noun and not selector.is_described
     if (
         is_general
@@ -110,6 +113,10 @@ def _last_runs(
         if wants_failure and run.status not in FAILURES:
             for failure in knowledge.runs.finished(task_id=task.id, statuses=FAILURES, limit=1):
                 sentences += _told(failure, "answer.last_failure", receipts)
+        if run.status != "succeeded" and request.sentence.find(r"\blast (?:succe|work|good)|上一?次成功"):
+            successes = knowledge.runs.finished(task_id=task.id, statuses=("succeeded",), limit=1)
+            told = [_told(success, "answer.last_success", receipts)[0] for success in successes]
+            sentences += told or [request.say("answer.no_success")]
         lines.append(receipts.join(*sentences))
     return Tell(text=redact("\n".join(lines), knowledge.config.secrets), about=[task.id for task in shown])
 

@@ -28,13 +28,15 @@ _INSTRUCTION = (
     r"|^(?:以后|今后|往后|从现在(?:开始|起)|从今以后)(?!再说|我?[会想可])"
 )
 _FORGET = (
-    r"^(?:you can )?(?:forget(?: about)?|stop remembering|(?:delete|remove|erase) (?:the|that|my) (?:memory|note|fact))\b"
+    r"^(?:you can )?(?:forget(?: about)?|stop remembering"
+    r"|(?:delete|remove|erase) (?:the|that|my) (?:memory|note|fact))\b"
     r"|^你?(?:忘[掉记]|忘了(?=.*[吧我的])|别再?记着?|不用再?记[着住]?|(?:删[除掉]|清除)(?=.*记忆))|(?<=.)忘[掉了]$"
     r"|(?<=记忆)给?删[除掉了]$"
 )
 _FORGET_FILLER = (
     r"\b(?:what i (?:told you|said)|i (?:told you|said)|everything|all|you know|you remember|that|about|where|what"
-    r"|how|the fact)\b|[我]?(?:之前|刚才)?(?:跟你|告诉你|说)过?的话?|关于|的?(?:[那这]条)?记忆|这件事|的事情?|所有|全部|一切|^把"
+    r"|how|the fact)\b|[我]?(?:之前|刚才)?(?:跟你|告诉你|说)过?的话?|关于|的?(?:[那这]条)?记忆|这件事|的事情?|所有"
+    r"|全部|一切|^把"
 )
 _RECALL = (
     r"^what (?:else )?(?:do|did|have) you (?:remember(?:ed)?|know(?= about (?:me|my|our)))\b"
@@ -116,9 +118,11 @@ def read_fact(request: Request, knowledge: Knowledge) -> Step | None:
     ]
     for memory in reversed(_stated(request, knowledge)):
         fact = Sentence.of(memory.text[:300])
-        if (verb := fact.find(r"\b(?:is|are|lives?)\b|[放存]?在|是")) and terms(
-            fact.slice(0, verb.start()).text
-        ) == wanted:
+        if (
+            verb := fact.find(
+                r"\b(?:is|are|lives?|(?:ha(?:s|ve) )?moved)\b|(?:现在)?(?:[放存]?在|是|[改换][成为到]|[搬挪]到)"
+            )
+        ) and terms(fact.slice(0, verb.start()).text) == wanted:
             found.append(request.say("answer.told", text=memory.text))
     return Tell(text=found[-1]) if found and wanted else None
 
@@ -151,4 +155,5 @@ def _about(topic: str, memories: list[Memory]) -> list[Memory]:
     """By words alone, so that the embedder is neither woken nor waited for."""
     fits = {memory.id: coverage(topic, memory.text) for memory in memories}
     best = max(fits.values(), default=0)
-    return [memory for memory in memories if fits[memory.id] == best >= 0.5]
+    fitting = [memory for memory in memories if fits[memory.id] == best >= 0.5]
+    return [memory for memory in fitting if terms(memory.text) == terms(topic)] or fitting

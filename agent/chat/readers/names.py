@@ -11,15 +11,18 @@ from agent.language.values import kind_of
 
 _DEFINITION = (
     r"^(?:by |when i say )?(?P<phrase>[^ⓅⓇⓊ,]{1,40}?),? ?"
-    r"(?:(?:\b(?:is|are|lives?|means?|i mean|refers to)\b|=|:)(?: (?:stored|kept|located|mounted|saved))?"
+    r"(?:(?:\b(?:is|are|lives?|means?|i mean|refers to|(?:ha(?:s|ve) )?moved to)\b|=|:)(?: now)?"
+    r"(?: (?:stored|kept|located|mounted|saved))?"
     r"(?: (?:in|at|under|on))?"
     r"(?: the)?(?: rclone)?(?: folder| remote| directory)? ?"
-    r"|都?(?:就是|指的是|是指|是|对应|[存放保]*在|位于)(?:rclone的?)?)(?P<value>[ⓅⓇⓊ])(?:目录|文件夹)?[里下中]?面?$"
+    r"|(?:现在|已经)?都?(?:就是|指的是|是指|是|对应|[存放保]*在|位于|[搬挪移]到了?)(?:rclone的?)?)(?P<value>[ⓅⓇⓊ])"
+    r"(?:目录|文件夹)?[里下中]?面?了?(?: now)?$"
 )
 _TRIMMINGS = (
     r"\b(?:all|folder|directory|dir|drive|disk|path|location|url|address|site)\b|目录|文件夹|路径|地址|所有|全部"
     r"|[里上中]面?$"
 )
+_NOT_AN_ANSWER = r"\b(?:not|no|never|but|except|only|if|unless)\b|n't|^(?:is|are|was|does|can|what)\b|[别不没吗]|除了"
 _A_NAME = r"^(?:(?:the|my|our) \w+(?: \w+)?|nas|[^不没什哪 -~]{2,6})$"
 _NOT_A_NAME = r"^(?:it|this|that|them|there|here|everything|something|stuff|files?|data|它|这个?|那个?|东西|文件|数据)$"
 
@@ -87,6 +90,8 @@ class Gaps:
 
 
 def _value_in(answer: Sentence, kinds: tuple[str, ...]) -> str | None:
+    if answer.find(_NOT_AN_ANSWER):
+        return None
     if answer.find("^Ⓟ [^ⓅⓇ]+$") and not answer.find(r"\b(?:please|thanks|is|it|and|for)\b"):
         return answer.text  # a path with spaces, and nothing else
     if answer.find(r"^[a-z][\w-]*:$") and "remote" in kinds:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from agent.chat.knowledge import Knowledge
 from agent.chat.readers.names import known_names
 from agent.chat.receipts import Receipts
 from agent.chat.request import Request
-from agent.core.schedule import firings, localize
+from agent.core.schedule import localize, runs_after
 from agent.core.task import Task
 from agent.language.describe import describe_action
 from agent.language.numbers import ORDINAL, WHOLE, whole
@@ -30,7 +30,8 @@ _KINDS: dict[str, tuple[str, ...]] = {
     r"\bcontainer\b|容器": ("container_check",),
     r"\bback(?:ing|ed|s)?[ -]?ups?\b|\bsync(?:ing|s)?\b|备份|同步": ("backup",),
     r"\b(?:check(?:s|ing)?|monitor(?:s|ing)?|watch(?:es|ers?|ing)?|probes?)\b|检查|监[控视测]|巡检": _CHECKS,
-    r"\b(?:remind(?:ers?|ing)?|alarms?|timers?|wake[ -]?up(?: calls?)?|wak(?:e|ing) me(?: up)?|events?|calendar)\b"
+    r"\b(?:remind(?:ers?|ing)?|alarms?|timers?|wake[ -]?up(?: calls?)?|wak(?:e|ing) me(?: up)?|events?|calendar"
+    r"|appointments?)\b"
     r"|提醒|叫我|闹[钟铃]|[计定]时器|倒计时|日程": ("notify",),
     r"\b(?:digests?|summary|summaries|briefings?)\b|摘要|简报|总结": ("prompt",),
     r"\b(?:commands?|scripts?)\b|命令|脚本": ("command",),
@@ -39,7 +40,7 @@ _KINDS: dict[str, tuple[str, ...]] = {
     r"|(?:定时)?任务|计划|安排|告警|通知": (),
 }
 TASK_NOUN = "|".join(pattern for pattern in _KINDS if "(?=" not in pattern and pattern != r"\bcontainer\b|容器")
-_EVERY_ONE = r"\b(?:all|every(?:thing| one| single)?|both|any)\b|所有|全部|一切|都|[两俩]个都"
+_EVERY_ONE = r"\b(?:all|every(?:thing| one| single)?|both|any)\b|所有|全部|一切|其[他它余]的?|都|[两俩]个都"
 _PLURAL = r"\b(?:reminders|alarms|timers|backups|checks|tasks|jobs|rules|events)\b"
 _PRONOUN = r"\b(?:it|that(?: one)?|this(?: one)?|them|those|these)\b|它们?|[这那][个条]|刚才的?"
 _POSITION = (
@@ -50,6 +51,8 @@ _IDLE = (
     r"\b(?:scheduled|recurring|current|existing|list|app|old|any ?more|again|altogether|completely|also|too|just"
     r"|made|created)\b|定[期时]|列表[上里中]?|设[置定]|当前|现有|已有|以后|今后|[再先也就都]"
 )
+_SORTS = (r"\balarms?\b|\bwak(?:e|ing)\b|闹[钟铃]|起床|叫醒", r"\btimers?\b|[计定]时器|倒计时")
+_NIGHT_ENDS = timedelta(hours=5)
 _LOOKS_AHEAD = timedelta(days=63)
 _MOST_RUNS = 3000
 
@@ -66,6 +69,8 @@ class Selector:
     """From 1 in the order of their next runs; -1 for the newest."""
     when: When = When()  # noqa: RUF009
     length: timedelta | None = None
+    sort: str | None = None
+    """A pattern for the request that made it, which tells alarms and timers from other reminders."""
 
     @property
     def is_described(self) -> bool:
@@ -104,6 +109,7 @@ def selector_of(sentence: Sentence, *, with_times: bool = True) -> Selector:
         position=position and (whole(nth) if nth else -1 if position["last"] or position["zh_last"] else 1),
         when=replace(when, immediately=False),
         length=length,
+        sort=next((sort for sort in _SORTS if rest.find(sort)), None),
     )
 
 
@@ -117,6 +123,10 @@ def matching(selector: Selector, tasks: list[Task], request: Request, knowledge:
     tasks = [
         task for task in tasks if not selector.kinds or {task.action.type, task.trigger.type} & set(selector.kinds)
     ]
+    if sort := selector.sort:
+        tasks = [task for task in tasks if Sentence.of(task.request or "").find(sort)] or tasks
+    if selector.has_pronoun and not selector.is_described:
+        tasks = [task for task in tasks if task.id in request.focus] or tasks
     is_loose = False
     if selector.is_described:
         names, devices = known_names(request, knowledge), knowledge.devices.names()
@@ -138,17 +148,18 @@ def matching(selector: Selector, tasks: list[Task], request: Request, knowledge:
     elif selector.position:
         tasks = tasks[selector.position - 1 : selector.position]
     in_focus = [task for task in tasks if task.id in request.focus]
-    means_focus = (
-        selector.is_empty
-        or (selector.has_pronoun and not selector.is_described)
-        or (len(in_focus) == 1 and not selector.is_all)
-    )
+    means_focus = selector.is_empty or (len(in_focus) == 1 and not selector.is_all)
     return Match(in_focus if in_focus and means_focus else tasks, is_loose)
 
 
 def one_of(tasks: list[Task], request: Request, knowledge: Knowledge) -> list[Task]:
     """The one task that is meant, or all of them if the user answers so."""
     answer = request.answer("task")
+    if answer and (ruled_out := answer.find(r"^not |^不是")):
+        others = matching(
+            selector_of(answer.slice(ruled_out.end())), tasks, replace(request, focus=()), knowledge
+        ).tasks
+        tasks, answer = [task for task in tasks if task not in others] or tasks, None
     if len(tasks) == 1 or (answer and not answer.drop(rf"{_EVERY_ONE}|\bof them\b|要")):
         return tasks
     if answer and not answer.find(rf"^(?:the |第)?(?:{ORDINAL}|{WHOLE}|last|最后一)(?: one|[个条])?$"):
@@ -177,16 +188,13 @@ def runs_within(task: Task, when: When, request: Request) -> list[datetime]:
         else now
     )
     ends = begins + (timedelta(days=800) if task.is_one_shot else _LOOKS_AHEAD)
-    runs = zip(
-        range(_MOST_RUNS),
-        takewhile(lambda run: run <= min(ends, task.until or ends), firings(task.trigger, begins)),
-        strict=False,
+    runs = islice(takewhile(lambda run: run <= ends, runs_after(task, begins)), _MOST_RUNS)
+    local = (run.astimezone(request.zone) for run in runs)
+    late = _NIGHT_ENDS if when.parts == ("night",) else timedelta()  # tonight's 2am is on tomorrow's date
+    fitting = (
+        run for run in local if (wanted is None or (run - late).date() in wanted) and fits_hour(when, run.time())
     )
-    local = (run.astimezone(request.zone) for _, run in runs if not task.paused_until or run >= task.paused_until)
-    first = next(
-        (run for run in local if (wanted is None or run.date() in wanted) and _fits_hour(when, run.time())), None
-    )
-    return [first] if first else []
+    return list(islice(fitting, 1))
 
 
 def _days(when: When, today: date) -> set[date] | None:
@@ -201,7 +209,7 @@ def _days(when: When, today: date) -> set[date] | None:
     return set(takewhile(lambda day: days.is_pinned(when) or day <= last, days.matching_days(when, today)))
 
 
-def _fits_hour(when: When, at: time) -> bool:
+def fits_hour(when: When, at: time) -> bool:
     if when.clocks:
         options = [reading for clock in when.clocks for reading in (readings(clock) if clock.is_open else [clock])]
         return any(

@@ -27,17 +27,19 @@ _GENERAL = (
     r"|怎么(?!样|触发|回事|没|又|失败)|如何(?!\??$)|什么是|是什么意思|区别|最好|推荐|建议|应该|策略|原理|能不能|可以"
     r"|支持"
 )
+_NEGATED = r"^(?:what|which)\b.*(?:\bnot|n't) (?:scheduled|fail)|哪些.*没有?(?:失败|安排)"
 _LOGS = r"\b(?:logs?|journal)\b|日志"
 _HISTORY = (
     r"\b(?:did|was|were|has|have)\b.*\b(?:work(?:ed)?|succe\w+|fail\w*|run|ran|go|gone|finish\w*|complete\w*"
     r"|ok(?:ay)?|happen\w*|take|fired?|trigger\w*|backed up|down|done|fine)\b"
-    r"|\b(?:fail(?:ed|ing|ures?|s)?|went wrong|ran|succeeded|results?|history|how(?:'s| is| are) .* (?:doing|going)"
+    r"|\b(?:fail(?:ed|ing|ures?|s)?|went wrong|any (?:trouble|problems?|issues)|ran|succeeded|results?|history"
+    r"|how(?:'s| is| are) .* (?:doing|going)"
     r"|(?:is|are) .* (?:working|ok|okay|healthy|running)|last (?:run|backup|check)|status of)\b"
     r"|成功|失败|出错|出问题|结果|[上前]一?次|最近一次|跑[了过完得]|(?:运行|执行|备份)[了过完得]|完成了|触发[了过]"
     r"|正常吗|怎么样|顺利|(?:运行|执行)(?:记录|情况|历史)"
 )
 _AGENDA = (
-    r"\b(?:scheduled?|planned|coming up|upcoming|agenda|set up|ask(?:ed)? you to do"
+    r"\b(?:scheduled?|planned|coming up|upcoming|agenda|paused|set up|ask(?:ed)? you to do"
     r"|(?:are|will) you (?:do|doing|watching|monitoring|checking|running)"
     r"|what(?:'s| is) (?:on|left|next|due)\b(?= for|$|\?| today| tom)|what runs|what do i have)\b"
     r"|(?:让|叫)你做|有(?:什么|啥|哪些)(?:事|要做)|要做(?:什么|啥|哪些)"
@@ -45,6 +47,7 @@ _AGENDA = (
 _ABOUT_OWN = (
     r"\b(?:reminders?|alarms?|timers?|next|(?:when|where)\b.* (?:my|the))\b|提醒|闹钟|计时器|下一?次|什么时候|几点|到哪"
 )
+_PAUSED = "paused|暂停"
 _CLOCK = (
     r"^(?:what(?:'s|s| is) the (?:time|date|day)|what (?:time|day|date) is it"
     r"|(?:tell|show) me (?:the time|what time it is)|what(?:'s| is) today's date)(?: now| today| right now)?[?.!]*$"
@@ -66,7 +69,7 @@ def read(request: Request, knowledge: Knowledge) -> Step | None:
     sentence, receipts = request.sentence, Receipts(knowledge, request.language, request.now)
     if sentence.find(_CLOCK):
         return Tell(text=request.say("answer.now", moment=receipts.moment(request.now, with_zone=True)))
-    if sentence.find(_GENERAL):
+    if sentence.find(f"{_GENERAL}|{_NEGATED}"):
         return None
     if sentence.find(_HISTORY) and not sentence.find(r"\b(?:set|scheduled|ask|asked)\b|设[置了]|下一?次"):
         return answer_history(request, knowledge, receipts)
@@ -111,17 +114,25 @@ def _schedule(request: Request, knowledge: Knowledge, receipts: Receipts) -> Ste
         and not selector.is_described
         and bool(sentence.find(r"^when|\bnext\b|时候|下一?次"))
     )
-    if not (selector.has_noun or is_agenda or is_about_focus):
+    asks_when = selector.is_described and bool(sentence.find(r"^when(?:'s| is| do i)\b|什么时候|几点"))
+    if not (selector.has_noun or is_agenda or is_about_focus or asks_when):
         return None
     tasks = [
         task
         for task in knowledge.tasks.all()
-        if task.is_live and (task.status == "paused" or not sentence.find("paused|暂停"))
+        if task.is_live and (task.status == "paused" or task.is_resting(request.now) or not sentence.find(_PAUSED))
     ]
     found = matching(selector, tasks, request if selector.has_pronoun else replace(request, focus=()), knowledge)
-    if selector.is_described and (not found.tasks or found.is_loose) and not sentence.find(_ABOUT_OWN):
+    is_about_own = selector.has_noun and sentence.find(_ABOUT_OWN)
+    if selector.is_described and (not found.tasks or found.is_loose) and not is_about_own:
         return None
-    is_filtered = selector.is_described or selector.kinds or selector.when != When() or selector.position
+    is_filtered = (
+        selector.is_described
+        or selector.kinds
+        or selector.when != When()
+        or selector.position
+        or sentence.find(_PAUSED)
+    )
     if not found.tasks:
         return Tell(text=request.say("answer.no_matching" if is_filtered or tasks else "answer.no_tasks"))
     about = [task.id for task in found.tasks]
@@ -135,9 +146,10 @@ def _schedule(request: Request, knowledge: Knowledge, receipts: Receipts) -> Ste
             if left and 0 < left < 86400
             else None
         )
-        line = receipts.line(task)
-        line = line if task.name or line.startswith(task.id) else line[0].upper() + line[1:]
-        return Tell(text=receipts.join(line, receipts.next_run(task), soon), about=about)
+        return Tell(
+            text=receipts.join(request.say("answer.one_task", task=receipts.line(task)), receipts.next_run(task), soon),
+            about=about,
+        )
     heading = request.say("answer.matching" if is_filtered else "answer.tasks", count=len(found.tasks))
     return Tell(
         text=listing(heading, [receipts.line(task) for task in found.tasks[:MOST_LINES]], len(found.tasks), request),

@@ -31,7 +31,11 @@ def schedule_phrases(sentence: Sentence, cue: tuple[int, int]) -> tuple[list[Phr
     for phrase in reversed([phrase for phrase in phrases if phrase.start >= text_start]):
         when, so_far = phrase.when, _total(chosen)
         is_text = _is_part_of_text(sentence, phrase) and not (so_far.lead and not so_far.clocks)
-        if is_settled and not when.recurs and not sentence.slice(0, phrase.start).find(",$"):
+        if (
+            is_settled
+            and not (when.recurs and not sentence.slice(phrase.end))
+            and not sentence.slice(0, phrase.start).find(",$")
+        ):
             continue
         if is_text and (so_far.names_time or when.recurs or _is_possessive(sentence, phrase)):
             continue

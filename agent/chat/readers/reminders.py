@@ -57,7 +57,8 @@ _CUES: list[tuple[Kind, str]] = [
     ),
     (
         "name",
-        rf"(?:^(?P<label>(?:[\w:.-]+ ){{0,4}}?)|(?<=[-:,] )){_NOUN}(?! (?:is|was|went|did\w*|has|keeps?|status|times?)\b)"
+        rf"(?:^(?P<label>(?:[\w:.-]+ ){{0,4}}?)"
+        rf"|(?<=[-:,] )){_NOUN}(?! (?:is|was|went|did\w*|has|keeps?|status|times?)\b)"
         rf"|^(?P<label_zh>[^,]{{0,14}}?)(?:{_NOUN_ZH}|[计定]时)(?![响没不还太是坏过了]|任务)",
     ),
     ("hint", r"\b(?:remind|(?:remember|don'?t forget) to)\b|提醒(?:一下)?|记得|别忘[了记]|不要忘[了记]"),
@@ -128,6 +129,7 @@ def read(request: Request, knowledge: Knowledge) -> Save | None:
     if kind in ("set", "name", "appointment"):
         parts = replace(parts, after=parts.after.drop(_AFTER_NOUN))
     said, parts = _with_countdown(clauses(phrases), parts) if kind in ("set", "name") else (clauses(phrases), parts)
+    said, parts = _with_course(said, parts)
     when, text = sum(said, When()), _text(parts)
     footing = mood.footing(sentence, cue.start())
     is_story = not _tidied(parts.after) and bool(phrases) and not mood.is_talk(parts.before.drop(r"\bi\b|我"))
@@ -142,7 +144,7 @@ def read(request: Request, knowledge: Knowledge) -> Save | None:
         ("i have", "i've")
     )
     save = timing.save(request, Notify(message=_message(kind, text, sentence, request)), confirm=is_unsure)
-    if phrases and (parts.after.find(r"^[¦ ,]*and\b") or text.find(_SECOND_REQUEST)):
+    if phrases and (parts.after.find(r"^[¦ ,]*and\b|¦,? and (?:to|that|about) .*¦") or text.find(_SECOND_REQUEST)):
         save = save.doubting(request.say("ask.one_at_a_time"))
     return routed(save, request, knowledge, _without_text(request.sentence))
 
@@ -163,7 +165,8 @@ def _parts(sentence: Sentence, cue: re.Match[str], phrases: list[Phrase]) -> _Pa
     label = unscheduled(sentence, phrases, *(cue.span(group) if group else (0, 0))).drop(_LABEL_FILLER)
     before, after = unscheduled(sentence, phrases, 0, cue.start()), unscheduled(sentence, phrases, cue.end())
     last_comma = max(sentence.words.rfind(",", 0, cue.start()), 0)
-    has_story = mood.without_lead_in(unscheduled(sentence, phrases, 0, last_comma))
+    goes_stale = any(phrase.start < last_comma and phrase.when.days_ahead for phrase in phrases)  # "tomorrow"
+    has_story = mood.without_lead_in(unscheduled(sentence, phrases, 0, last_comma)) and not goes_stale
     return _Parts(before, label, after, sentence.slice(0, last_comma if has_story else 0).trim())
 
 
@@ -214,6 +217,15 @@ def _with_countdown(said: list[When], parts: _Parts) -> tuple[list[When], _Parts
     return [replace(said[0], delay=seconds(found[1]), lasting=None)] if found else said, parts
 
 
+def _with_course(said: list[When], parts: _Parts) -> tuple[list[When], _Parts]:
+    """ "Take the pills for 7 days" ends the reminder, and "run for 20 minutes" does not."""
+    found = parts.after.find(rf"\bfor ({DURATION})[¦ .]*$")
+    if not found or not said[0].recurs or said[0].end or seconds(found[1]) <= 86400:
+        return said, parts
+    said = [replace(when, lasting=seconds(found[1])) for when in said]
+    return said, replace(parts, after=parts.after.without(*found.span()))
+
+
 def _tidied(words: Sentence) -> Sentence:
     words = words.drop(r"\b(?:for|on|at)(?= ?¦[ .]*$)").trim(_LEADING, _TRAILING)
     return Sentence.of(words.values("Ⓠ")[0].text) if words.words == "Ⓠ" else words
@@ -226,7 +238,7 @@ def _text(parts: _Parts) -> Sentence:
         story = story.slice(0, 0)
     if story and after.find(r"^(?:it|this|that|them|then|这件?事?|一下)$"):
         return story
-    return after or _tidied(parts.label) or story
+    return after.trim(trailing="(?<=¦)提醒我?") or _tidied(parts.label) or story
 
 
 def _message(kind: Kind, text: Sentence, sentence: Sentence, request: Request) -> str:

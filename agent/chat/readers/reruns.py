@@ -9,11 +9,13 @@ from agent.chat.readers.targets import ORDER_FILLER, live, targets
 from agent.chat.request import Request
 from agent.chat.steps import Edit, Start, Step, Tell
 from agent.chat.timing import timing_from
+from agent.core.run import FAILURES
 from agent.language.sentence import Sentence
 from agent.language.terms import coverage
 from agent.language.times.phrases import clauses, find_duration, find_phrases, without_phrases
 from agent.language.times.when import When
 
+_FAILED = r"\bfail(?:ed|ing)\b|失败的"
 _SNOOZE = timedelta(minutes=10)
 _SNOOZABLE = timedelta(hours=1)
 
@@ -59,10 +61,12 @@ def run_now(request: Request, knowledge: Knowledge, rest: Sentence) -> Step | No
     is_later = any(not p.when.immediately and not describes_task(rest, p) for p in phrases)
     if is_later or rest.find(r"[ⒸⓆ]|[ⓅⓇ].*[ⓅⓇ]|^[¦ ]*(?:an?|Ⓟ)\b|^[¦ ]*Ⓟ|\b(?:if|when|whenever)\b|如果|就"):
         return None
-    selector = selector_of(rest.drop(r"\bnow\b|现在").drop(ORDER_FILLER))
+    selector = selector_of(rest.drop(rf"\bnow\b|现在|{_FAILED}").drop(ORDER_FILLER))
     is_weak_verb = request.sentence.find(r"^(?:start|do|fire|try|launch)\b")
     pool = live(knowledge)
-    if not matching(selector, pool, request, knowledge).tasks:
+    if rest.find(_FAILED):
+        pool = [t for t in knowledge.tasks.all() if set(knowledge.runs.recent_statuses(t.id, 1)) & set(FAILURES)]
+    elif not matching(selector, pool, request, knowledge).tasks:
         pool = [task for task in knowledge.tasks.all() if task.status in ("completed", "failed")]
     found = matching(selector, pool, request, knowledge)
     if selector.is_empty and not selector.has_pronoun and not phrases and not request.sentence.find("retry|re-?run|重"):

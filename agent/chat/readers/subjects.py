@@ -13,7 +13,8 @@ from agent.language.times.phrases import find_phrases
 VERB = (
     r"^(?:(?:no|i(?:'d| would)? (?:want|need|like) to),? )*"
     r"(?:change|move|switch|reschedule|shift|update|edit|push(?: back)?|postpone|delay|bring|point|redirect|raise"
-    r"|lower|increase|decrease|reduce|extend|shorten|make(?= (?:it|that|the|my)\b)|set(?= (?:it|that|the|my)\b.* to\b))\b"
+    r"|lower|increase|decrease|reduce|extend|shorten|make(?= (?:it|that|the|my)\b)"
+    r"|set(?= (?:it|that|the|my)\b.* to\b))\b"
 )
 FROM_NOW_ON = (
     r"\b(?:from now on|going forward|from here on|in (?:the )?future|instead(?! of)|after all)\b"
@@ -21,7 +22,7 @@ FROM_NOW_ON = (
 )
 _VERB_ZH = (
     "(?:[修更]?改|换|调整?|挪|移|变|切换|推迟|延[迟后期]|提前)(?:一下)?[到成为至在用]|改(?=[周每星礼明后早晚上下凌\\d])"
-    "|调[高低大小][到至]?|(?:提高|降低|增加|减少|延长|缩短)[到至]?(?=[\\d一二两三四五六七八九十百])"
+    "|调[高低大小][到至]?|(?:提高|降低|增加|减少|延长|缩短)[到至]?(?=[\\d一二两三四五六七八九十百]+[%天周]|百分之)"
 )
 _NEW_TASK = "remind me|wake me|提醒我|叫我|[ⓅⓇⓊⒸ].*[ⓅⓇⓊⒸ]"
 # Each has a new time, and may have the old one and the task.

@@ -1,6 +1,7 @@
 """From the tasks that some words fit to those that an order applies to."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from agent.chat.knowledge import Knowledge
@@ -29,6 +30,8 @@ def targets(
 ) -> tuple[list[Task], bool] | None:
     """The tasks meant, and whether to confirm. None if the words seem not to be about a task at all."""
     match = matching(selector, tasks, request, knowledge)
+    if (match.is_loose or not match.tasks) and (listed := _listed(selector, tasks, request, knowledge)):
+        return listed, False
     is_about_tasks = selector.has_noun or not selector.is_described
     if not match.tasks or (match.is_loose and not is_about_tasks):
         if not is_about_tasks and not selector.words.find(r"\b(?:meeting|appointment|party|date)s?\b|会议|预约"):
@@ -37,6 +40,16 @@ def targets(
     chosen = match.tasks if selector.is_all else one_of(match.tasks, request, knowledge)
     # After talk with the assistant, "delete it" may be about a poem.
     return chosen, match.is_loose or (request.follows_talk and selector.is_empty)
+
+
+def _listed(selector: Selector, tasks: list[Task], request: Request, knowledge: Knowledge) -> list[Task]:
+    """As in "the bins and dentist reminders", if each name fits just one task."""
+    names = [selector.words.slice(*name.span(1)) for name in selector.words.find_all(r"(.+?)(?:\band\b|[,和与跟、]|$)")]
+    found = [
+        matching(replace(selector, words=name), tasks, replace(request, focus=()), knowledge) for name in names if name
+    ]
+    is_exact = len(found) > 1 and all(len(match.tasks) == 1 and not match.is_loose for match in found)
+    return [match.tasks[0] for match in found] if is_exact else []
 
 
 def edit(

@@ -7,7 +7,8 @@ from agent.language.times.phrases import find_phrases
 _WORD = (
     r"(?:[ⓆⒸ]|(?!(?:the|an?|any|it|in|me|and|or|to|for|that|if|when|lines?|words?|every|there|new|something|anything"
     r"|up|logs?|is|has|you|with|each|hourly|daily|once|at|please)\b"
-    r"|(?<=, )(?:check|scan|poll|look|run|tell|alert|notify|ping|send|let|then|starting|ignor\w+|case)\b)[a-z\d][\w.=-]*(?<!\.))"
+    r"|(?<=, )(?:check|scan|poll|look|run|tell|alert|notify|ping|send|let|then|starting|ignor\w+"
+    r"|case)\b)[a-z\d][\w.=-]*(?<!\.))"
 )
 _WORDS = rf"(?P<words>{_WORD}(?: {_WORD}){{0,3}}?(?:(?:,? or |, ?|/|或者?|、|和){_WORD})*)"
 _ENDS = (
@@ -24,7 +25,7 @@ _PATTERNS = [
     rf"\b(?:for|about|of|on)(?: any| new)* {_WORDS}{_ENDS}",
     rf"(?:关键[字词][是为:]?|出现了?|包含|含有|发现|看到|匹配到?|[里中]面?的|有)(?:关键[字词])?{_WORDS}(?![a-z\d ])",
     rf"{_WORDS}(?=关键[字词]|字样)",
-    r"(?:出现了?|包含|含有|发现|(?<!没)有)(?P<words>[^ⓅⓇ¦,.就时的a-z]{2,10}?)"
+    r"(?:出现了?|包含|含有|发现|(?<!没)有)(?P<words>(?:[^ⓅⓇ¦,.就时的a-z]|(?<=超)时){2,10}?)"
     r"(?=关键[字词]|字样|这个词|[就时的¦,.]|通知|告诉|提醒|$)",
     r"(?P<words>报错|出错)",
 ]

@@ -75,7 +75,15 @@ def _days(old: When, change: When) -> When:
     fits = unit == "week" if change.weekdays and not change.nth else unit in ("month", "year")
     every = old.every if fits or old.step else None
     months = change.months or (old.months if unit == "year" else ())
-    return replace(named, repeats=True, every=every, months=months, quarterly=old.quarterly, lasting=old.lasting)
+    return replace(
+        named,
+        repeats=True,
+        every=every,
+        months=months,
+        quarterly=old.quarterly,
+        lasting=old.lasting,
+        times_each=old.times_each,
+    )
 
 
 def _clocks(old: When, change: When) -> tuple[Clock, ...]:

@@ -50,6 +50,11 @@ def _time(match: re.Match[str]) -> When:
     return clock(hour, minute, whole(match["second"] or "0"), "exact" if is_exact else "chinese")
 
 
+def _morning_and_evening(match: re.Match[str]) -> When:
+    hour, minute = whole(match[1]) % 12, 30 if match[2] else 0
+    return clock(hour, minute) + clock(hour + 12, minute)
+
+
 def _short_of_hour(match: re.Match[str]) -> When:
     minutes = 15 if match["minutes"] == "一刻" else whole(match["minutes"].removesuffix("分"))
     return before_hour(whole(match["hour"]), minutes, "chinese")
@@ -97,6 +102,7 @@ WORDS = [
         rf"|过?(?!一[次下个起定])(?P<minute>{_N})(?![个号次点天])分?(?:(?P<second>{_N})秒)?)?",
         _time,
     ),
+    Word(rf"早晚各?({_N})点(半)?", _morning_and_evening),
     Word(rf"(?P<hour>{_N})点差(?P<minutes>一刻|{_N}分?)", _short_of_hour),
     Word(rf"差(?P<minutes>一刻|{_N}分)钟?(?P<hour>{_N})点", _short_of_hour),
     Word(r"(?<=[午上晨])(\d\d?)\.?([0-5]\d)(?![\d点时:分])", lambda m: clock(int(m[1]), int(m[2]), style="chinese")),
@@ -165,7 +171,7 @@ WORDS = [
     Word(f"({'|'.join(_CITIES)})时间", lambda m: When(zone=_CITIES[m[1]])),
     Word("(?:美国|美[东西]|太平洋|欧洲|英国|德国|日本)时间", When(unclear=True), weak=True),
     Word(
-        rf"[农阴旧]历|[正腊]月|日[出落](?![现发门差去])|天[黑亮]|每隔?几|过几|(?:{_NTH}|下一?个)工作日|倒数第|单周"
+        rf"[农阴旧]历|大年(?:三十|初.)|前一?天?晚上?|[正腊]月|日[出落](?![现发门差去])|天[黑亮]|每隔?几|过几|(?:{_NTH}|下一?个)工作日|倒数第|单周"
         r"|[单双]数?[日号]",
         When(unclear=True),
     ),
@@ -183,7 +189,7 @@ MARKERS = [
     Marker("[到至]", "end", weak=True),
     Marker("为止|结束(?!前)|截止|止", "end", closes=True),
     Marker("除了|除去|除|不包[括含]|不含|(?<=,)跳过", "without"),
-    Marker("除外|[以之]外|不用|不要|不算", "without", closes=True),
+    Marker("除外|[以之]外|(?:不用|不要)(?=(?:提醒我?|叫我?|备份|了)*(?:$|[,.]))|不算", "without", closes=True),
 ]
 
 JOINERS = "[的在于和及与跟都也各再]|以及|还有|[那当]天|左右|之间|期间|大约|大概|[一1]次"

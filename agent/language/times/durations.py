@@ -18,6 +18,7 @@ _IDIOMS: dict[str, tuple[float, Unit]] = {
     r"(?:a )?fortnight": (2, "week"),
     r"半个?月": (15, "day"),
 }
+_ROUGH = "[一二两三四五六七八九]{2}"  # 五六分钟 is five or six minutes
 _HALF = " and a half"
 _TERM_EN = rf"(?:{NUMBER}|\ban?|\b(?:a )?couple(?: of)?)(?:{_HALF})?(?: more)?[ -]?{UNIT_EN}(?:{_HALF})?"
 _TERM_ZH = rf"(?:{NUMBER}个?半?|半个?){UNIT_ZH}(?:半(?!小时|个|夜))?"
@@ -37,6 +38,8 @@ def seconds(text: str) -> int:
 def after(text: str) -> When:
     """Days and longer follow the calendar, so that a clock change does not move the time of day."""
     found = terms(text)
+    if re.search(_ROUGH, text):
+        return When(unclear=True)
     if any(count != int(count) or words.SECONDS[unit] < 86400 for count, unit in found):
         return When(delay=seconds(text), unclear=not seconds(text))
     months = sum(int(count) * (12 if unit == "year" else 1) for count, unit in found if unit in ("month", "year"))
@@ -48,6 +51,8 @@ def after(text: str) -> When:
 
 def each(text: str) -> When:
     found = terms(text)
+    if re.search(_ROUGH, text):
+        return When(unclear=True)
     return every(*found[0]) if len(found) == 1 else every(seconds(text), "second")
 
 

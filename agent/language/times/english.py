@@ -118,7 +118,7 @@ def _nth_weekday(match: re.Match[str]) -> When:
     is_open = match["every"] and not match["month"]
     if is_open and nth == (2,):
         return When(weekdays=_weekdays(match["days"]), every=(2, "week"), guessed=True)
-    return When(nth=nth, weekdays=_weekdays(match["days"]), repeats=bool(match["every"]))
+    return When(nth=nth, weekdays=_weekdays(match["days"]), repeats=bool(match["every"]) or len(nth) > 1)
 
 
 def _part(match: re.Match[str]) -> When:
@@ -198,6 +198,7 @@ WORDS = [
     ),
     Word(rf"\bin ({DURATION}) advance\b", lambda m: When(lead=durations.seconds(m[1]))),
     Word(r"\bthe day before\b", When(lead=86400)),
+    Word(rf"\bthe {_PART} before\b", When(unclear=True)),
     Word(rf"(?:{DURATION}) (?:after|from|ago)\b", When(unclear=True)),
     # Days
     Word(r"\btoday\b", When(days_ahead=0)),

@@ -142,6 +142,8 @@ def _with_roles(tokens: Sequence[Token]) -> list[tuple[Role, When]]:
             continue
         if role == "start" and meaning.clocks + meaning.parts and any(r == "start" and w.clocks for r, w in found):
             role = "end" if meaning.clocks or tokens[-1] is not token else role  # "between 9 and 5"
+        if role == "start" and meaning.whole_dates and any(r == "start" and w.whole_dates for r, w in found):
+            role = "end"  # "between 5 May and 10 May"
         if _leaves(role, meaning):
             role = "main"
         found.append((role, meaning))

@@ -35,8 +35,10 @@ def cron_fields_of(when: When) -> list[CronFields]:
         raise TimeError("unclear")
     hours = _steps(when) if when.step else [_ahead(settle_hour(clock), when) for clock in when.clocks]
     named = len(hours) if unit == "day" else len(when.weekdays + when.days)
-    if not hours or (when.times_each and when.times_each != named):
-        raise TimeError("no_clock" if not hours or unit == "day" else "no_day")
+    if named and when.times_each and when.times_each != named:
+        raise TimeError("how_many")
+    if not hours:
+        raise TimeError("no_clock")
     return [
         _on_the_day_after(fields) if next_day else fields
         for months, days_of_month in days.month_days(when)

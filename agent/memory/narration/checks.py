@@ -36,6 +36,8 @@ def objection(result: str, lesson: str, summary: Summary, lines: str, language: 
     text = f"{result}\n{lesson}"
     if value := invented_value(text, source):
         return f"{value} is not in the run"
+    if "…" in text and "…" not in f"{summary.goal}{summary.result}":
+        return "it copies a gap in the excerpt"
     if _contradicts(result, lesson, summary, lines):
         return f"it contradicts the status, {summary.status}"
     if not all(_is_in(language, line, source) for line in filter(None, (result, lesson))):

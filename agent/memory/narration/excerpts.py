@@ -1,6 +1,7 @@
 """Picks the few lines of a run's output that the model has time to read."""
 
 import re
+from pathlib import PurePosixPath
 
 from agent.core.run import FAILURES, Summary
 from agent.llm.tokens import estimate_tokens, excerpt
@@ -23,7 +24,7 @@ def telling_lines(summary: Summary, output: str, tokens: int) -> str:
     verdict = _tidy(summary.result)
     # Code often quotes the output in its result. When it doesn't, the result is news, such as a timeout.
     quotes_output = any(line[:100] in verdict for line in lines if len(line) > 3 or line == verdict)
-    lines = lines if quotes_output else [*lines, verdict]
+    lines = lines if quotes_output else [*lines, _shortened(verdict, summary, tokens)]
     failed = summary.status in FAILURES
 
     def interest(at: int) -> tuple[bool, ...]:
@@ -43,6 +44,16 @@ def telling_lines(summary: Summary, output: str, tokens: int) -> str:
         chosen[at], tokens = line, tokens - cost
     # Unless it sees the gaps, a model takes the lines for the whole of a list.
     return "\n".join("...\n" * (at > 0 and at - 1 not in chosen) + chosen[at] for at in sorted(chosen))
+
+
+def _shortened(verdict: str, summary: Summary, tokens: int) -> str:
+    """A backup's paths take most of the room, and the summary's parameters have them anyway."""
+    if estimate_tokens(verdict) < tokens:
+        return verdict
+    paths = (value for value in summary.parameters.values() if isinstance(value, str) and value.startswith("/"))
+    for path in sorted(paths, key=len, reverse=True):
+        verdict = verdict.replace(path, PurePosixPath(path).name or path)
+    return verdict
 
 
 def _shape(line: str) -> str:

@@ -8,7 +8,7 @@ from agent.actions.figures import duration
 from agent.core.clock import Clock
 from agent.core.config import Config
 from agent.core.run import FAILURES, Outcome, Run
-from agent.core.schedule import firings, period
+from agent.core.schedule import period, runs_after
 from agent.core.secrets import redact
 from agent.core.task import Task
 from agent.language.wording import say
@@ -211,5 +211,5 @@ class Alerts:
 
 
 def _is_overdue(task: Task, since: datetime, limit: datetime) -> bool:
-    missed = list(islice(firings(task.trigger, max(since, task.paused_until or since)), 2))
-    return len(missed) == 2 and missed[-1] <= min(limit, task.until or limit)
+    missed = list(islice(runs_after(task, since), 2))
+    return len(missed) == 2 and missed[-1] <= limit
