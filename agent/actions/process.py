@@ -61,7 +61,11 @@ def execute_attached(argv: Sequence[str], context: RunContext, env: Mapping[str,
         return copy
 
     process = _start(argv, context, {**os.environ, **env}, cwd=None, stdin=None, split=True)
-    return _follow(process, context, output, copy_to(sys.stdout.buffer), copy_to(sys.stderr.buffer))
+    try:
+        return _follow(process, context, output, copy_to(sys.stdout.buffer), copy_to(sys.stderr.buffer))
+    except BrokenPipeError:  # as in `… | head`; it is how the command would have ended on its own
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Finished(-signal.SIGPIPE, output.text())
 
 
 def _start(

@@ -1,6 +1,5 @@
 """The job protocol: notes go to a command in its environment, and come back as lines in a file."""
 
-import math
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from agent.core.run import Report
 
 _OUTPUT_FILE, _MEMORY_FILE = "output", "memory.json"
 _LONGEST_LINE, _MOST_ITEMS = 32_000, 100
+_LARGEST_METRIC = 1e100  # sums and squares of metrics must stay finite
 
 
 def job_environment(context: RunContext) -> dict[str, str]:
@@ -50,8 +50,7 @@ def _add(report: Report, key: str, value: str) -> None:
         report.step = value
     elif key in lists and value and value not in lists[key] and len(lists[key]) < _MOST_ITEMS:
         lists[key].append(value)
-    elif key.startswith("metric."):
-        name = key.removeprefix("metric.")
+    elif key.startswith("metric.") and (name := key.removeprefix("metric.")):
         with suppress(ValueError):
-            if math.isfinite(float(value)) and (name in report.metrics or len(report.metrics) < _MOST_ITEMS):
+            if abs(float(value)) <= _LARGEST_METRIC and (name in report.metrics or len(report.metrics) < _MOST_ITEMS):
                 report.metrics[name] = float(value)

@@ -58,7 +58,10 @@ _REMINDER_TEXT = (
 _CHECKED_QUESTION = (
     r"(?:检[查测]|看看|看一?下|确认|测试?|探测|监控)(?![了过的])[^,]*[ⓅⓊ器][^,]*|[ⓅⓊ][^,]*(?=,.*(?:通知|告诉|提醒)我)"
 )
-_ERRAND = r"^[¦, ]*(?:(?:tell|show) me|check)\b|^[¦,]*(?:帮我)?(?:告诉我|检[查测]|看看|看一?下|查一?下)"
+_ERRAND = (
+    r"^[¦, ]*(?:(?:tell|show) me|check|read|summari[sz]e)\b"
+    r"|^[¦,]*(?:帮我)?(?:告诉我|检[查测]|看看|[看查读]一?下|读取|总结|汇总|概括|分析)"
+)
 _ORDERS = (
     r"^[¦, ]*(?:remind|set|wake|back ?up|run|check|watch|monitor|cancel|pause|turn|delete|alert|notify|schedule|add)\b"
 )

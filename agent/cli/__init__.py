@@ -69,5 +69,9 @@ def _run(name: str) -> None:
         load(name)(prog_name="hearth")
     except ValidationError as error:
         sys.exit(f"hearth: {explain(error)}")
-    except (HearthError, OSError, apsw.FullError, apsw.IOError, apsw.CorruptError) as error:
+    except UnicodeEncodeError as error:
+        sys.exit(f"hearth: {error.object[:80]!a} is not UTF-8 text.")
+    except apsw.IOError as error:
+        sys.exit(f"hearth: the database gave a {error}. Is its disk full?")
+    except (HearthError, OSError, apsw.FullError, apsw.CorruptError) as error:
         sys.exit(f"hearth: {error}")

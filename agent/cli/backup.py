@@ -60,9 +60,11 @@ def _describe(series: Series) -> dict[str, Any]:
         if not series.marker:
             return described | {"problem": _ABSENT}
         fields = {"name", "at", "files", "size"}
-        versions = [version.model_dump(mode="json", include=fields) for version in reversed(series.versions())]
-        problem = "A run is under way, or was cut short." if series.staging.names() or series.pending() else None
-        return described | series.marker.model_dump(exclude={"format"}) | {"versions": versions, "problem": problem}
+        versions = [version.model_dump(mode="json", include=fields) for version in series.versions(skip_damaged=True)]
+        described |= series.marker.model_dump(exclude={"format"}) | {"versions": versions[::-1]}
+        series.versions()  # raises if one was skipped
+        is_unfinished = series.staging.names() or series.pending()
+        return described | {"problem": "A run is under way, or was cut short." if is_unfinished else None}
     except (BackupError, OSError) as error:
         return described | {"problem": str(error)}
 

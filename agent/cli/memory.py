@@ -12,7 +12,7 @@ import typer
 
 from agent.cli.output import Json, print_fields, print_json, print_table, printable, short_time
 from agent.core.caller import OWNER
-from agent.core.errors import HearthError
+from agent.core.errors import ConflictError, HearthError
 from agent.core.files import decode_text, read_text, write_private
 from agent.core.memory import POOLS, Kind, Memory, Scope
 from agent.daemon.parts import Hearth
@@ -196,6 +196,8 @@ def export(
     if file is None or str(file) == "-":
         print(text)
         return
+    if file.exists():
+        raise ConflictError(f"{file} exists, and was left as it is.")
     try:
         write_private(file, f"{text}\n")
     except OSError as error:

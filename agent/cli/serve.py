@@ -25,7 +25,8 @@ def serve(
 
     def greet(url: str) -> None:
         token = admin_token(home) if show_token or sys.stdout.isatty() else "run `hearth token`"
-        example = f'{sys.argv[0]} ask "remind me in 2 minutes to stretch"'
+        program = f"{sys.executable} -m agent" if sys.argv[0].endswith(".py") else sys.argv[0]
+        example = f'{program} ask "remind me in 2 minutes to stretch"'
         print(f"Hearth is at {url}\nToken: {token}\nTry:   {example}", flush=True)
 
     serving.serve(Hearth(home, config), greet)

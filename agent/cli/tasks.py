@@ -1,5 +1,6 @@
 """hearth tasks"""
 
+import shutil
 import subprocess
 import sys
 from contextlib import closing
@@ -23,6 +24,9 @@ app = typer.Typer(help="List, add, edit, run and import tasks. The daemon need n
 
 TaskId = Annotated[str, typer.Argument(metavar="ID")]
 Assignments = Annotated[list[str], typer.Argument(metavar="FIELD=VALUE...", help="As in a task file; dots nest.")]
+
+_ALWAYS_TEXT = ("command", "message", "prompt", "pattern", "name", "request", "stdin")
+"""Fields whose text may well start with a bracket."""
 
 
 @app.command("list")
@@ -88,9 +92,13 @@ def delete(task_id: TaskId) -> None:
 
 
 @app.command()
-def undo() -> None:
+def undo(as_json: Json = False) -> None:
     """Take back the last change to tasks."""
-    undone = Hearth.open().tasks.undo()
+    service = Hearth.open().tasks
+    undone = service.undo()
+    if as_json:
+        print_json({"tasks": [service.view(each.after) for each in undone]})
+        return
     print("\n".join(f"Undone: {each.after.id} is {each.after.status}." for each in undone) or "Nothing to undo.")
 
 
@@ -161,6 +169,8 @@ def _read(file: Path) -> str:
 
 
 def _own_crontab() -> str:
+    if not shutil.which("crontab"):
+        raise HearthError("There is no `crontab` program here. Name the file to import.")
     listed = subprocess.run(["crontab", "-l"], capture_output=True, check=False)
     if listed.returncode:
         raise HearthError(f"`crontab -l` failed: {listed.stderr.decode(errors='replace').strip()}")
@@ -177,8 +187,7 @@ def _fields(assignments: list[str]) -> dict[str, Any]:
             section = section.setdefault(parent, {}) if isinstance(section, dict) else None
         if not equals or not isinstance(section, dict):
             raise HearthError(f"{assignment!r} is not FIELD=VALUE, or sets a field twice.")
-        # A shell command may well start with a bracket.
-        is_structure = text.startswith(("[", "{")) and name not in ("command", "message", "prompt", "pattern")
+        is_structure = text.startswith(("[", "{")) and name not in _ALWAYS_TEXT
         section[name] = taskfile.parse_yaml(text, path)[0] if is_structure else text or None
     return fields
 

@@ -27,7 +27,9 @@ def cleanup(
     """Snapshot the database, remove finished one-shot tasks, and age the memories."""
     if if_due and (dry_run or now):
         raise HearthError("--if-due can't be combined with --dry-run or --now.")
-    nightly = Hearth.open().cleanup
+    hearth = Hearth.open()
+    hearth.guard.note_if_trusted()
+    nightly = hearth.cleanup
     report = nightly.run_if_due() if if_due else nightly.run(_moment(now) if now else None, dry_run=dry_run)
     if as_json:
         print_json(report)

@@ -2,6 +2,12 @@
 
 from pydantic import ValidationError
 
+_PLAINER = {
+    "Extra inputs are not permitted": "unknown field",
+    "Unable to extract tag using discriminator 'type'": "needs a `type`",
+    r"String should match pattern '^\w[\w.-]*$'": "use only letters, digits, `_`, `.` and `-`",
+}
+
 
 class HearthError(Exception):
     """Something the user can fix. The message names the cause."""
@@ -33,5 +39,7 @@ def explain(error: ValidationError) -> str:
 
 
 def explain_problem(location: tuple[int | str, ...], message: str) -> str:
-    cause = message.removeprefix("Value error, ").replace("Extra inputs are not permitted", "unknown field")
+    cause = _PLAINER.get(message) or message.removeprefix("Value error, ")
+    if cause.startswith("Input should be a valid datetime"):
+        cause = "give a valid date and time, such as 2027-01-08T15:00"
     return f"{'.'.join(map(str, location))}: {cause}" if location else cause

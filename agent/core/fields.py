@@ -1,13 +1,15 @@
 """The base class and field types of everything a user writes: tasks, config and requests."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 YEAR_SECONDS = 366 * 86400
+LONGEST_TEXT = 20_000
 
 
 def fold_case(value: Any) -> Any:
@@ -19,15 +21,20 @@ class Strict(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, populate_by_name=True)
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _fold_field_names(cls, data: Any) -> Any:
+    def _read_as_written(cls, data: Any, validate: Callable[[Any], Self]) -> Self:
         if not isinstance(data, dict):
-            return data
+            return validate(data)
         folded = {fold_case(key): value for key, value in data.items()}
         if len(folded) < len(data):
             raise ValueError("a field is given twice, in different letter case")
-        return folded
+        model = validate(folded)
+        for name, value in folded.items():
+            # Pydantic would read `keep_days: true` as one day.
+            if isinstance(value, bool) and type(getattr(model, name, None)) in (int, float):
+                raise ValueError(f"{name} needs a number, not {str(value).lower()}")
+        return model
 
 
 def fold_type(data: Any) -> Any:
@@ -64,7 +71,7 @@ def _within_calendar(moment: datetime) -> datetime:
 
 Language = Annotated[Literal["en", "zh"], BeforeValidator(fold_case)]
 ZoneName = Annotated[str, AfterValidator(zone_name)]
-Text = Annotated[str, Field(min_length=1, max_length=20_000), AfterValidator(_storable)]
+Text = Annotated[str, Field(min_length=1, max_length=LONGEST_TEXT), AfterValidator(_storable)]
 Label = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_storable)]
 Moment = Annotated[datetime, AfterValidator(_within_calendar)]
 Seconds = Annotated[float, Field(ge=0, le=YEAR_SECONDS)]

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, ParamSpec, Self, TypeVar
 
 from langchain_core.callbacks import CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
@@ -14,11 +15,12 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import Runnable, RunnableLambda
 from langchain_core.tools import BaseTool, StructuredTool
 from langchain_core.tracers import Run
+from pydantic import ValidationError, validate_call
 
 from agent.core.caller import OWNER
 from agent.core.clock import SystemClock
 from agent.core.config import load_config
-from agent.core.errors import HearthError
+from agent.core.errors import HearthError, explain
 from agent.core.home import Home
 from agent.core.memory import Memory, Recalled, Scope
 from agent.core.secrets import redact
@@ -30,8 +32,23 @@ from agent.memory.hindsight import Hindsight
 from agent.memory.summaries import clip
 from agent.store.database import Database
 
+Arguments = ParamSpec("Arguments")
 Output = TypeVar("Output")
 _SOURCE = "langchain"
+
+
+def _checked(method: Callable[Arguments, Output]) -> Callable[Arguments, Output]:
+    """Callers are often models or untyped scripts."""
+    validated = validate_call(method)
+
+    @wraps(method)
+    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Output:
+        try:
+            return validated(*arguments, **keywords)
+        except ValidationError as error:
+            raise HearthError(f"{method.__name__}(): argument {explain(error)}") from error
+
+    return call
 
 
 class _Retriever(BaseRetriever):
@@ -76,17 +93,20 @@ class HindsightMemory:
         """Unload the embedder."""
         self._embedder.close()
 
-    def retain(self, text: str, *, at: datetime | None = None, tags: Sequence[str] = ()) -> Memory:
+    @_checked
+    def retain(self, text: str, *, at: datetime | None = None, tags: Sequence[str] | str = ()) -> Memory:
         """Keep a fact. A repeat is merged and a new value supersedes the old, unless `at` makes it an event."""
         tags = (*self._tags, *_listed(tags))
         if at:
             return self._hindsight.retain(text, at=at, tags=tags, user=self._user, source=_SOURCE)
         return self._hindsight.remember(text, self._user, tags=tags, source=_SOURCE, personal=True).memory
 
-    def recall(self, query: str, *, k: int = 5, tags: Sequence[str] = ()) -> list[Recalled]:
+    @_checked
+    def recall(self, query: str, *, k: int = 5, tags: Sequence[str] | str = ()) -> list[Recalled]:
         """The `k` best matches, however weak. `tags` take the place of the memory's own."""
         return self._hindsight.recall(query, k=k, tags=_listed(tags) or self._tags, user=self._user, wait=True)
 
+    @_checked
     def forget(self, memory_id: int) -> None:
         self._hindsight.forget(memory_id, self._user)
 

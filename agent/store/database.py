@@ -11,6 +11,7 @@ from typing import Any
 import apsw
 
 from agent.core.errors import HearthError
+from agent.core.files import file_lock
 
 Row = dict[str, Any]
 Bindings = Sequence[Any] | Mapping[str, Any]
@@ -31,7 +32,7 @@ def _bindable(value: Any) -> Any:
     return value.timestamp() if isinstance(value, datetime) else value
 
 
-def connect(path: Path, flags: int = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE) -> apsw.Connection:
+def connect(path: Path, flags: int = apsw.SQLITE_OPEN_READWRITE) -> apsw.Connection:
     connection = apsw.Connection(str(path), flags)
     connection.set_busy_timeout(60_000)
     connection.enable_load_extension(True)
@@ -42,23 +43,23 @@ def connect(path: Path, flags: int = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OP
 
 def check(path: Path, *, thorough: bool = False) -> None:
     """Refuse a file that is damaged, foreign or from a newer Hearth, without writing to it."""
+    if path.is_file() and not path.stat().st_size:  # SQLite would take it for a new one, and delete its log
+        raise _damaged(path, "the file is empty")
     # A journal is left by a crash in mid-write, and SQLite can't read the file until it has rolled that back.
     flags = apsw.SQLITE_OPEN_READWRITE if Path(f"{path}-journal").exists() else apsw.SQLITE_OPEN_READONLY
     try:
         with closing(connect(path, flags)) as connection:
             version, owner = connection.pragma("user_version"), connection.pragma("application_id")
-            is_empty = not connection.execute("SELECT count(*) FROM sqlite_schema").get
             verdict = connection.pragma("integrity_check" if thorough else "quick_check", 1)
     except (apsw.CorruptError, apsw.NotADBError) as error:
-        version, owner, is_empty, verdict = 0, 0, False, str(error)
-    except (apsw.CantOpenError, apsw.IOError) as error:
+        version, owner, verdict = 0, 0, str(error)
+    except apsw.CantOpenError as error:
         raise HearthError(f"Can't open the database {path}: {error}.") from error
+    except apsw.IOError as error:
+        raise HearthError(f"Can't open the database {path}: {error}. Is its disk full?") from error
     if verdict != "ok":
-        raise HearthError(
-            f"The database {path} is damaged ({verdict}) and was left untouched. "
-            "Bring back a nightly snapshot with `hearth db restore`."
-        )
-    if owner != APPLICATION_ID and not is_empty:
+        raise _damaged(path, verdict)
+    if owner != APPLICATION_ID:
         raise HearthError(f"The database {path} is not Hearth's, and was left untouched.")
     if version > SCHEMA_VERSION:
         raise HearthError(
@@ -67,15 +68,34 @@ def check(path: Path, *, thorough: bool = False) -> None:
         )
 
 
+def _damaged(path: Path, cause: str) -> HearthError:
+    return HearthError(
+        f"The database {path} is damaged ({cause}) and was left untouched. "
+        "Bring back a nightly snapshot with `hearth db restore`."
+    )
+
+
+def _create(path: Path) -> None:
+    """The file is Hearth's from the moment it appears, so an empty one is always a loss and never a fresh start."""
+    with file_lock(path.with_suffix(".lock"), wait=True), closing(apsw.Connection(":memory:")) as blank:
+        if not path.exists():
+            for leftover in _files_of(path):
+                leftover.unlink()
+            blank.execute(f"PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = {APPLICATION_ID}")
+            _copy(blank, path)
+
+
+def _files_of(path: Path) -> list[Path]:
+    return [file for suffix in ("", "-wal", "-shm", "-journal") if (file := Path(f"{path}{suffix}")).exists()]
+
+
 def replace(path: Path, source: Path, *, aside: Path) -> Path | None:
     """Put a copy of `source` at `path`. What was there, damaged or not, moves into the folder `aside`."""
     check(source, thorough=True)
     incoming = path.with_name(f"{path.name}.incoming")
     with closing(connect(source, apsw.SQLITE_OPEN_READONLY)) as connection:
-        if connection.pragma("application_id") != APPLICATION_ID:
-            raise HearthError(f"{source} is empty, so nothing was restored.")
         _copy(connection, incoming)
-    old_files = [file for suffix in ("", "-wal", "-shm", "-journal") if (file := Path(f"{path}{suffix}")).exists()]
+    old_files = _files_of(path)
     for file in old_files:
         aside.mkdir(exist_ok=True)
         file.rename(aside / file.name)
@@ -106,8 +126,9 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._thread = _ThreadState()
-        if path.exists():
-            check(path)
+        if not path.exists():
+            _create(path)
+        check(path)
         self._migrate()
 
     @property
@@ -183,10 +204,9 @@ class Database:
 
     def _migrate(self) -> None:
         if self.value("PRAGMA user_version") < SCHEMA_VERSION:
-            self.execute("PRAGMA auto_vacuum = INCREMENTAL")  # takes effect only on a new file
             with self.transaction():
                 # Read again under the lock: another process may have just migrated.
                 for migration in MIGRATIONS[self.value("PRAGMA user_version") :]:
                     self.execute(migration.read_text(encoding="utf-8"))
-                self.execute(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {SCHEMA_VERSION}")
+                self.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
         self.execute("PRAGMA journal_mode = WAL")

@@ -55,6 +55,12 @@ class ClockGuard:
         self._settings.put("clock.last_trusted", self._clock.now().timestamp())
         self._settings.put("clock.jumped", False)
 
+    def note_if_trusted(self) -> None:
+        """Keep the last trusted time recent. In a home with no daemon, the commands that cron runs do this."""
+        last = self.last_trusted
+        if (last is None or abs((self._clock.now() - last).total_seconds()) > _SAVE_EVERY) and self.is_trusted():
+            self.trust()
+
     def observe(self) -> bool:
         """Called every second by the daemon. Returns whether the clock has been set since the call before."""
         now = self._clock.now()
@@ -63,7 +69,5 @@ class ClockGuard:
         if was_set := abs(step) > _SMALLEST_JUMP:
             self._drift = self._drift + step if self._settings.get("clock.jumped") else step
             self._settings.put("clock.jumped", abs(self._drift) > _DAY)
-        last = self.last_trusted
-        if (last is None or abs((now - last).total_seconds()) > _SAVE_EVERY) and self.is_trusted():
-            self.trust()
+        self.note_if_trusted()
         return was_set

@@ -1,6 +1,7 @@
 """Reads a crontab as crontab(5) describes it."""
 
 import hashlib
+import json
 import re
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -59,7 +60,7 @@ def _job(line: str, variables: dict[str, str], comment: str, has_user_column: bo
     action = {"type": "command", "command": command.strip(), "env": env, "shell": variables.get("SHELL") or "/bin/sh"}
     return edits.parse(
         {
-            "id": _stable_id(expr, command, rest),
+            "id": _stable_id(command, [*fields, rest, *sorted(variables.items())]),
             "name": comment if _is_description(comment) else None,
             "trigger": {"type": "cron", "expr": expr, "tz": variables.get("CRON_TZ") or None},
             "action": action | ({"stdin": f"{stdin}\n"} if stdin.strip() else {}),
@@ -70,11 +71,11 @@ def _job(line: str, variables: dict[str, str], comment: str, has_user_column: bo
     )
 
 
-def _stable_id(expr: str, command: str, rest: str) -> str:
-    """The same line always gets the same id, so importing twice adds nothing."""
+def _stable_id(command: str, job: object) -> str:
+    """Importing a job twice adds nothing. The same line under other variables, or for another user, is another job."""
     program = PurePath(next(iter(command.split()), "")).stem
     slug = "-".join(re.findall(r"[^\W_]+", program))[:30] or "cron"
-    return f"{slug}-{hashlib.sha256(f'{expr} {rest}'.encode()).hexdigest()[:6]}"
+    return f"{slug}-{hashlib.sha256(json.dumps(job).encode()).hexdigest()[:6]}"
 
 
 def _is_description(comment: str) -> bool:

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from agent.actions.backup.catalog import pick_version
 from agent.actions.backup.errors import BackupError
 from agent.actions.backup.restore import restore
 from tests.backups.rig import FILES, tree, write
@@ -43,8 +44,24 @@ def test_a_damaged_copy_never_replaces_a_file(bring_back, local_rig, tmp_path):
     assert tree(target) == FILES | {"a.txt": b"mine"}
 
 
-def test_one_folder_can_be_restored(bring_back, tmp_path):
-    bring_back(tmp_path / "target", "相册/旧/")
+@pytest.mark.parametrize("kind", ["snapshots", "webdav"])
+def test_a_damaged_record_stops_backups_but_not_the_restoring_of_other_versions(make_rig, kind, tmp_path):
+    rig = make_rig(kind)
+    for change in ({}, {"b.txt": b"changed"}, {"a.txt": b"changed too"}):
+        write(rig.source, change)
+        rig.back_up()
+    first, second, _ = rig.series.versions()
+    rig.series.index.write(f"{second.name}.json", b'{"number": 2, "na')
+    assert "--version" in rig.refused()
+    with pytest.raises(BackupError, match="is damaged"):
+        pick_version(rig.series, None)
+    restore(rig.series, pick_version(rig.series, first.name), tmp_path / "target")
+    assert tree(tmp_path / "target") == FILES
+
+
+@pytest.mark.parametrize("only", ["相册/旧/", "/相册/旧", "{source}/相册/旧"])
+def test_one_folder_can_be_restored(bring_back, local_rig, tmp_path, only):
+    bring_back(tmp_path / "target", only.format(source=local_rig.source))
     assert tree(tmp_path / "target") == {"相册/旧/空": b""}
     with pytest.raises(BackupError, match="holds no"):
         bring_back(tmp_path / "target", "../x")

@@ -35,6 +35,9 @@ def test_the_labelled_sentences_are_right_with_no_model(hearth, model):
         ("如果/home剩余空间不足20%就通知我", ["/home", 80], "every hour"),
         ("keep tabs on free space on /a, warn at 80%", ["/a", 80], "every hour"),
         ("watch the jellyfin container logs for errors", ["container:jellyfin", "error"], "every minute"),
+        ("I want a warning once /a hits 87%", ["/a", 87], "every hour"),
+        ("container check: adguard, every 2 minutes", ["adguard"], "every 2 minutes"),
+        ("每兩個鐘頭提醒我喝水", ["喝水"], "every 2 hours"),
         ("monitor /a for WARN or ERROR", ["/a", "WARN|ERROR", True], "every minute"),
         ("每十分钟看看docker容器plex还在不在", ["plex"], "every 10 minutes"),
         (
@@ -119,6 +122,7 @@ def test_talk_creates_nothing_and_pays_for_no_model_call(hearth, model, text):
         ("back up /a to /b now, keep the last 5 versions", "how many days"),
         ("check http://a.lan every minute and restart nginx if it's down", "restart nginx"),
         ("tell me if /a drops below 50 GB free", "by percentage"),
+        ("明天早上八点七十分叫我起床", "时间"),
         ("每个工作日早上8点提醒我打卡，节假日除外", "节假日除外"),
         ("turn off the lights in 5 minutes", "Home Assistant isn't set up"),
     ],

@@ -58,12 +58,17 @@ def compress(log):
     log.unlink()
 
 
+def compress_in_place(log):
+    compress(log)
+    log.with_name("app.log.1.gz").rename(log.with_name("app.log.gz"))
+
+
 def rename_freely(log):
     log.rename(log.with_name("yesterday"))
 
 
 @pytest.mark.parametrize("whole_folder", [False, True])
-@pytest.mark.parametrize("rotate", [rename, copy_and_truncate, compress, rename_freely])
+@pytest.mark.parametrize("rotate", [rename, copy_and_truncate, compress, compress_in_place, rename_freely])
 def test_no_line_is_lost_or_repeated_by_rotation(watch, log, rotate, whole_folder):
     look = watch(log.parent if whole_folder else log)
     append(log, "ERROR before\n")

@@ -59,6 +59,38 @@ def test_exec_passes_streams_and_exit_code_through_and_keeps_notes(daemon):
     assert daemon.cli("exec", "--task", "sync", "--", "no-such-program").returncode == 127
 
 
+def test_exec_follows_its_own_line_but_keeps_a_command_that_the_owner_wrote(daemon):
+    daemon.cli("tasks", "add", *PROBE)
+    for word in ("old", "new"):
+        for name in ("probe", "line"):
+            assert daemon.cli("exec", "--task", name, "echo", word).stdout == f"{word}\n"
+    tasks = as_json(daemon.cli("tasks", "list", "--json"))["tasks"]
+    assert {t["id"]: t["action"]["command"] for t in tasks} == {"probe": "[ -d / ] && echo fine", "line": "echo new"}
+
+
+@pytest.mark.parametrize("broken", ["config.toml", "hearth.db"])
+def test_exec_runs_its_command_though_hearth_is_broken(daemon, broken):
+    (daemon.home.root / broken).write_text("not what it should be")
+    result = daemon.cli("exec", "--task", "sync", "sh", "-c", 'echo step=1 >>"$HEARTH_OUTPUT" && echo ran; exit 3')
+    assert (result.returncode, result.stdout) == (3, "ran\n")
+    assert "not recorded" in result.stderr and broken in result.stderr
+
+
+def test_exec_takes_any_bytes_and_a_reader_that_leaves(daemon):
+    assert daemon.cli("exec", "--task", "odd", "true", "caf\udce9").returncode == 0
+    assert daemon.cli("tasks", "run", "odd").returncode == 1
+    assert "not UTF-8" in daemon.cli("tasks", "show", "caf\udce9").stderr
+    argv = [*daemon.command, "exec", "--task", "endless", "yes"]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE) as endless:
+        assert endless.stdout.readline() == b"y\n"
+    assert endless.returncode == 141
+
+
+def test_cleanup_from_cron_alone_learns_what_time_it_is(hearth, daemon):
+    daemon.cli("cleanup")
+    assert hearth.guard.last_trusted
+
+
 def test_exec_never_overlaps_itself_and_passes_a_signal_on(daemon, tmp_path):
     argv = [*daemon.command, "exec", "--task", "sync", "sh", "-c", f"touch {tmp_path}/begun; sleep 600"]
     with subprocess.Popen(argv) as first:

@@ -30,6 +30,7 @@ def test_a_config_means_the_same_however_it_was_saved(home, saved):
     [
         (b"[server]\nprot = 1", "server.prot: unknown field"),
         (b"[server]\nport = 'high'", "server.port: .*integer"),
+        (b"[server]\nport = true", "server: port needs a number, not true"),
         (b"timezone = 'Mars/Olympus'", "timezone: unknown time zone"),
         (b"\nlanguage = en", "line 2"),
         (CLEAN.encode("gbk"), "line 3: this is not UTF-8"),
@@ -38,6 +39,12 @@ def test_a_config_means_the_same_however_it_was_saved(home, saved):
 def test_a_bad_config_is_refused_with_its_field_and_cause(home, saved, cause):
     home.config.write_bytes(saved)
     with pytest.raises(HearthError, match=cause):
+        load_config(home.config)
+
+
+def test_a_bad_variable_is_not_blamed_on_the_file(home, monkeypatch):
+    monkeypatch.setenv("HEARTH_SERVER__PORT", "high")
+    with pytest.raises(HearthError, match=r"^HEARTH_SERVER__PORT: "):
         load_config(home.config)
 
 

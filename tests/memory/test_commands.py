@@ -47,6 +47,7 @@ def test_a_memory_from_add_to_forget(memory):
         (["notes", "ghost"], "no task 'ghost'"),
         (["explain", "ghost"], "no trace"),
         (["import", "/no/such/file"], "Can't read"),
+        (["export", "/"], "exists, and was left"),
         (["export", "/no/such/file"], "Can't write /no/such/file"),
     ],
 )

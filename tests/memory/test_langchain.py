@@ -25,6 +25,12 @@ def memory(home):
         yield memory
 
 
+def test_arguments_of_the_wrong_type_are_read_or_named(memory):
+    assert memory.retain("The fan was changed", at="2026-03-02T10:00Z").at.month == 3
+    with pytest.raises(HearthError, match=r"recall\(\): argument k: .*integer"):
+        memory.recall("fan", k="many")
+
+
 def test_importing_the_package_and_the_job_helper_loads_no_library():
     code = "import sys; from agent import job; print({'langchain_core', 'pydantic', 'apsw'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -22,6 +22,7 @@ def scribble(path):
     [
         (scribble, "is damaged"),
         (lambda path: path.write_text("not a database, " * 100), "is damaged"),
+        (lambda path: path.write_bytes(b""), "the file is empty"),
         (lambda path: apsw.Connection(str(path)).pragma("user_version", 99), "newer Hearth"),
         (lambda path: apsw.Connection(str(path)).pragma("application_id", 1), "not Hearth's"),
     ],
@@ -34,6 +35,13 @@ def test_an_unusable_database_is_refused_by_name_and_left_untouched(database, tm
     with pytest.raises(HearthError, match=f"copy.db .*{cause}"):
         Database(path)
     assert path.read_bytes() == before
+
+
+def test_a_new_database_ignores_the_log_of_a_deleted_one(database, tmp_path):
+    Settings(database).put("gone", 1)
+    shutil.copy(f"{database.path}-wal", tmp_path / "new.db-wal")
+    new = Database(tmp_path / "new.db")
+    assert (Settings(new).get("gone"), new.value("PRAGMA auto_vacuum")) == (None, 2)
 
 
 def test_a_migration_that_fails_changes_nothing_and_can_be_tried_again(database, tmp_path, monkeypatch):

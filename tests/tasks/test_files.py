@@ -78,6 +78,9 @@ def test_yaml_does_not_reinterpret_what_was_written():
         ("trigger:\n  expr: */5 * * * *", "line 2: .*put quotes"),
         ("trigger:\n  expr: @daily", "line 2: .*put quotes"),
         (TASKS.replace("id: ", "id:\xa0"), "line 3 has a no-break"),
+        (TASKS.replace("type: interval, ", ""), "task 1: trigger: needs a `type`"),
+        (TASKS.replace("id: probe", "id: my probe"), "task 1: id: use only letters"),
+        (TASKS.replace("2027-01-06", "Friday"), "task 2: .*at: .*such as 2027"),
         ("\n", "is empty"),
         ("just some words", "task 1"),
     ],
@@ -95,6 +98,11 @@ def test_a_crontab_is_read_as_cron_reads_it(hearth):
     assert (greeting.name, greeting.trigger.tz, greeting.action.shell) == (None, "Asia/Shanghai", "/bin/bash")
     assert [remark.split(":")[0] for remark in crontab.remarks] == ["line 3", "line 11"]
     assert run_now(hearth, hearth.tasks.create(greeting)).output == "hello world\nfirst\nsecond\n"
+
+
+def test_the_same_line_under_other_variables_is_another_job():
+    tasks = read_crontab("DB=a\n@daily dump\nDB=b\n@daily dump\n@daily dump", "crontab").tasks
+    assert [task.action.env for task in tasks] == [{"DB": "a"}, {"DB": "b"}]
 
 
 def test_a_system_crontab_has_a_user_column():

@@ -35,7 +35,7 @@ def pick_version(series: Series, name: str | None) -> Version:
     """The newest version whose name starts with `name`, so that a date is enough."""
     if not series.marker:
         raise NotFoundError(f"There is no backup at {series.place.address}. Has the task run, and is its disk mounted?")
-    versions = series.versions()
+    versions = series.versions(skip_damaged=bool(name))  # the damaged one might be the newest
     matching = [v for v in versions if v.name == name] or [v for v in versions if v.name.startswith(name or "")]
     if not matching:
         known = f"The newest is {versions[-1].name}." if versions else "No backup has finished there yet."

@@ -44,7 +44,7 @@ def verify(series: Series, version: Version) -> list[str]:
             if md5 == waiting[name].content:
                 del waiting[name]
     damaged = sorted(entry.path for entry in waiting.values())
-    if damaged and version == series.versions()[-1]:
+    if damaged and version == series.versions(skip_damaged=True)[-1]:
         with suppress(OSError, BackupError):
             series.place.write(DAMAGED, json.dumps(damaged).encode())
     return damaged
@@ -69,7 +69,7 @@ def restore(
     series: Series, version: Version, target: Path, only: str = ".", on_conflict: OnConflict = "refuse"
 ) -> Restored:
     """A file appears under its own name only once it has proved to be right."""
-    entries, restored = _select(series.entries(version), only, version), Restored()
+    entries, restored = _select(series, version, only), Restored()
     wanted, conflicts = _compare(entries, target, restored)
     if conflicts and on_conflict == "refuse":
         raise BackupError("exists", count=len(conflicts), path=target / conflicts[0])
@@ -90,8 +90,10 @@ def restore(
     return restored
 
 
-def _select(entries: list[Entry], only: str, version: Version) -> list[Entry]:
-    chosen = Path(only)
+def _select(series: Series, version: Version, only: str) -> list[Entry]:
+    entries, chosen = series.entries(version), Path(only)
+    if chosen.is_absolute() and series.marker:
+        chosen = chosen.relative_to(series.marker.source if chosen.is_relative_to(series.marker.source) else "/")
     if chosen != Path() and not any(Path(entry.path) == chosen for entry in entries):
         raise BackupError("not_in_version", path=only, version=version.name)
     return [e for e in entries if Path(e.path).is_relative_to(chosen) or chosen.is_relative_to(e.path)]

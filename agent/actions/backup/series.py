@@ -13,8 +13,10 @@ replaced/NAME/       without: the files of version NAME that the next one change
 
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import pairwise
@@ -91,9 +93,11 @@ class Series:
         self.place.write(MARKER, marker.model_dump_json().encode())
         self.marker = marker
 
-    def versions(self) -> list[Version]:
-        """The complete ones, oldest first."""
-        records = sorted(self._parse(self.index.read_all(".json"), "index"), key=lambda version: version.number)
+    def versions(self, *, skip_damaged: bool = False) -> list[Version]:
+        """The complete ones, oldest first. A damaged record stops all writing, but the others can still be read."""
+        data = self.index.read_all(".json")
+        records = _readable(data) if skip_damaged else self._parse(data, "index")
+        records.sort(key=lambda version: version.number)
         present = None if self.is_mirror else set(self.place.names())
         return [version for version in records if present is None or version.name in present]
 
@@ -127,8 +131,11 @@ class Series:
         if not self.is_mirror:
             return [self.own_files(version)]
         replaced = set(self.place.child("replaced").names())
-        later = [other for other in self.versions() if other.number >= version.number and other.name in replaced]
-        return [*map(self.own_files, later), self.current]
+        versions = self.versions(skip_damaged=True)
+        later = [other for other in versions if other.number >= version.number and other.name in replaced]
+        # The records can't tell where a damaged one's files belong, but a copy counts only if its checksum is right.
+        unplaced = [self.place.child(f"replaced/{name}") for name in sorted(replaced - {v.name for v in versions})]
+        return [*map(self.own_files, later), self.current, *unplaced]
 
     def remove(self, versions: Sequence[Version]) -> None:
         """A version stops being listed before any of its files go, and a removal that was cut short is taken up."""
@@ -148,6 +155,14 @@ class Series:
             return [Version.model_validate_json(line) for line in records.splitlines()]
         except ValidationError:
             raise BackupError("damaged_record", path=f"{self.place.address}/{name}") from None
+
+
+def _readable(records: bytes) -> list[Version]:
+    versions = []
+    for record in re.findall(rb"\{[^{}]*\}", records):  # one that was cut short has lost its line break too
+        with suppress(ValidationError):
+            versions.append(Version.model_validate_json(record))
+    return versions
 
 
 def expired(versions: Sequence[Version], now: datetime, keep: timedelta, longest_gap: timedelta) -> list[Version]:

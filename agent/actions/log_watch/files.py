@@ -64,7 +64,7 @@ def log_files(path: Path, cursors: Sequence[Cursor] = ()) -> list[Path]:
 
 def _rotated(path: Path, inodes: set[int]) -> Iterator[Path]:
     name, stem, suffix = map(re.escape, (path.name, path.stem, path.suffix))
-    pattern = re.compile(rf"(?:{name}[._-](?:\d[\d._-]*|old)|{stem}[._-]\d{{4}}[\dT._-]*{suffix})(?:\.gz)?")
+    pattern = re.compile(rf"(?:{name}(?:[._-](?:\d[\d._-]*|old))?|{stem}[._-]\d{{4}}[\dT._-]*{suffix})(?:\.gz)?")
     with suppress(OSError), os.scandir(path.parent) as siblings:
         yield from (Path(entry) for entry in siblings if pattern.fullmatch(entry.name) or entry.inode() in inodes)
 

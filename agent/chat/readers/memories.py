@@ -31,6 +31,7 @@ _FORGET = (
     r"^(?:you can )?(?:forget(?: about)?|stop remembering"
     r"|(?:delete|remove|erase) (?:the|that|my) (?:memory|note|fact))\b"
     r"|^你?(?:忘[掉记]|忘了(?=.*[吧我的])|别再?记着?|不用再?记[着住]?|(?:删[除掉]|清除)(?=.*记忆))|(?<=.)忘[掉了]$"
+    r"|(?<=.)你?(?:忘[掉了]吧?,)?(?:不用|别)再?记[着住]?了$"
     r"|(?<=记忆)给?删[除掉了]$"
 )
 _FORGET_FILLER = (

@@ -35,7 +35,7 @@ NAME = (
     r"|last)\b)[a-z\d][\w.-]*(?<!\.)"
 )
 CONTAINERS = [
-    rf"\bcontainer (?:called |named )?({NAME}|[ⓆⒸ])",
+    rf"\bcontainer(?: check)?:? (?:called |named |for |on )?({NAME}|[ⓆⒸ])",
     rf"({NAME}|[ⓆⒸ]) (?:docker )?container\b",
     rf"({NAME}|[ⓆⒸ])(?: docker)?(?:这个|的)?(?:docker)?容器",
     rf"(?:容器|\bdocker(?:里的|的| ))({NAME}|[ⓆⒸ])",

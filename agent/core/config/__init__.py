@@ -81,13 +81,14 @@ def _override(settings: dict[str, Any], keys: list[str], value: object) -> None:
         _override(section, keys[1:], value)
 
 
-def _apply_environment(settings: dict[str, Any]) -> None:
-    for variable, value in os.environ.items():
+def _environment() -> Iterator[tuple[str, list[str]]]:
+    """The variables that are settings, each with its keys."""
+    for variable in os.environ:
         keys = variable.removeprefix("HEARTH_").lower().split("__")
         # Jobs get HEARTH_MEMORY and the like, which are not settings.
         is_setting = keys[0] in (Config.model_fields if len(keys) > 1 else ("timezone", "language"))
         if variable.startswith("HEARTH_") and is_setting:
-            _override(settings, keys, value)
+            yield variable, keys
 
 
 def load_config(path: Path, flags: Mapping[str, object] | None = None) -> Config:
@@ -95,7 +96,8 @@ def load_config(path: Path, flags: Mapping[str, object] | None = None) -> Config
     text = read_text(path) if path.exists() else ""
     try:
         settings = tomllib.loads(text)
-        _apply_environment(settings)
+        for variable, keys in _environment():
+            _override(settings, keys, os.environ[variable])
         for name, value in (flags or {}).items():
             if value is not None:
                 _override(settings, name.split("."), value)
@@ -103,4 +105,7 @@ def load_config(path: Path, flags: Mapping[str, object] | None = None) -> Config
     except tomllib.TOMLDecodeError as error:
         raise HearthError(f"{path}: {error}{invisible_space_hint(text)}") from error
     except ValidationError as error:
-        raise HearthError(f"{path}: {explain(error)}") from error
+        places = [list(problem["loc"]) for problem in error.errors()]
+        variables = [variable for variable, keys in _environment() if keys in places]
+        sources = variables if len(variables) == len(places) else [str(path), *variables]
+        raise HearthError(f"{' and '.join(sources)}: {explain(error)}") from error

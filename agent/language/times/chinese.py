@@ -22,7 +22,7 @@ from agent.language.times.when import (
     weekday_range,
 )
 
-_N = r"(?:(?<!\d)\d\d?(?!\d)|[二三四五]?十[一二三四五六七八九]?|零?[零一二两三四五六七八九])"
+_N = r"(?:(?<!\d)\d\d?(?!\d)|[二三四五六七八九]?十[一二三四五六七八九]?|零?[零一二两三四五六七八九])"
 _EVERY = "每(?:逢|到|一?个|一(?=[天周年]))?"
 # After the first, a day may drop its 周: 周一三五, 周一、三、五. In 周一三点 the 三 is an hour.
 _DAYS = (
