@@ -23,10 +23,11 @@ _ASKING_NICELY = (
 _POLITE = (
     rf"{_ASKING_NICELY}|(?:pl(?:ease|eaze|s|z)|kindly|just(?! now)|go ahead and|let's|help me(?! remember)(?: to)?)\b"
     r"|i(?:'d| would)? (?:like|want|need|love) you to\b"
-    r"|请(?![假客求问])你?|麻烦你?|劳驾|拜托|你?[帮替]我(?![记]得)|帮忙|我(?:想要?|要|需要|希望)(?:让|请)?你去?"
+    r"|请(?![假客求问])你?|麻烦你?|劳驾|拜托|你?[帮替]我(?![记]得(?!,))|帮忙|我(?:想要?|要|需要|希望)(?:让|请)?你去?"
 )
 _THANKS = (
-    r"(?<!say )(?<!give )(?<!send )\b(?:pl(?:ease|s|z)|thanks?(?: you)?|thx|for me|will you|would you|ok(?:ay)?(?=\?))"
+    r"(?<!say )(?<!give )(?<!send )\b(?:pl(?:ease|s|z)|thanks?(?: you)?|thx|(?<=[,.!?] )(?:ta|cheers)"
+    r"|for me|will you|would you|ok(?:ay)?(?=\?))"
     r"|(?<![说声])谢谢你?|[好行]吗|可以吗|好不好|(?<![酒网贴书水])吧|[啊呀哦哈啦]"
 )
 _YES = (
@@ -92,6 +93,12 @@ _SUBJECT = (
     r"|一直|经常|习惯|可能|打算|没有?|不会"
     r"|(?<![帮给替为让叫醒诉知])我们?(?![们的]|¦?(?:想|要|需要|希望|得))"
 )
+_PROSE = r"(?:(?!\b(?:but|if|unless|except|only|until|provided)\b|如果|要是|除非|除了|只[有在]|但)[^¦,;ⓅⓇⓊⒸⓆⒺ])"
+_REASON = (
+    rf"^(?:{_PROSE}|,)+?(?:(?<!or )\bso\b(?! (?:long|far|that)\b)|所以)"
+    rf"|(?:\bbecause\b|, ?since\b|\bso(?= (?:that|it|i|we)\b)|(?:^|(?<=,))(?:因为|免得|以免|以防))"
+    rf"{_PROSE}+(?=[,;]|$)"
+)
 _LEAD_IN = (
     r"\b(?:i|we|you|d|would|like|want|need|love|to|a|an|the|and|then|also|please|just|can|could|will|should|be|me|my"
     r"|it|that|is|of|from|in|into|onto|on|for|at"
@@ -136,7 +143,7 @@ def is_question(sentence: Sentence) -> bool:
     opening = next((phrase.when for phrase in find_phrases(sentence) if phrase.start == 0), None)
     if opening and opening.recurs and without_times(sentence).find(_ERRAND) and not sentence.find("[吗?]$"):
         return False
-    frame = without_times(sentence.drop(f"{_REMINDER_TEXT}|{_CHECKED_QUESTION}"))
+    frame = without_times(sentence.drop(f"{_REMINDER_TEXT}|{_CHECKED_QUESTION}|{_ASKING_NICELY}"))
     if frame.find(_QUESTION) or sentence.find(
         r"(?:会|有没有|是否|[^为]了|过).*提醒我.*[吗?]$|提醒我(?!问|看|确认|检查|查).*了[吗没]\??$"
     ):
@@ -146,7 +153,7 @@ def is_question(sentence: Sentence) -> bool:
 
 def is_refusal(sentence: Sentence) -> bool:
     """As in "don't back it up". A "don't" in a later clause, after the request itself, is a condition on it."""
-    frame = without_times(sentence).trim(leading="from now on|please")
+    frame = without_reasons(without_times(sentence)).trim(leading="from now on|please")
     refusal = frame.find(_REFUSAL)
     return bool(refusal and not frame.slice(0, refusal.start()).drop(_LEAD_IN + "|[ⓅⓇⓊ]"))
 
@@ -171,6 +178,11 @@ def is_talk(sentence: Sentence) -> bool:
 def without_lead_in(sentence: Sentence) -> Sentence:
     """Without the small words that any request may have."""
     return sentence.drop(_LEAD_IN)
+
+
+def without_reasons(sentence: Sentence) -> Sentence:
+    """Why it is wanted changes nothing. A clause with a time, a value or a condition is no mere reason."""
+    return sentence.drop(_REASON)
 
 
 def without_times(sentence: Sentence) -> Sentence:

@@ -123,6 +123,7 @@ def question_about(request: Request, error: TimeError) -> Unclear:
 
 def check_nothing_left(request: Request, rest: Sentence) -> None:
     """Time words and conditions that nothing has used must not be dropped in silence."""
+    rest = mood.without_reasons(rest)
     if loose := rest.find(_LOOSE_TIME):
         ask_to_leave_out(request, rest, loose.start())
 

@@ -11,6 +11,13 @@ from agent.llm.factory import prepare
 from agent.memory.worker import MemoryWorker
 from agent.tasks.rules import Rules
 
+_REHEARSED = (
+    "every Friday at 3pm back up /a to /b, keep 30 days",
+    "明天早上8点提醒我吃药",
+    "warn me if /a is over 90% full",
+    "what is scheduled?",
+)
+
 
 class Background(Protocol):
     def start(self) -> None: ...
@@ -33,4 +40,11 @@ def running(hearth: Hearth) -> Iterator[None]:
             part.start()
             stack.callback(part.stop)
         threading.Thread(target=prepare, args=(hearth.model,), name="download", daemon=True).start()
+        threading.Thread(target=_rehearse, args=(hearth,), name="rehearsal", daemon=True).start()
         yield
+
+
+def _rehearse(hearth: Hearth) -> None:
+    """The grammar compiles as it is used, which would add half a second to the first person's wait."""
+    for sentence in _REHEARSED:
+        hearth.chat.plan(sentence, use_model=False)

@@ -22,7 +22,8 @@ _URL = re.compile(
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+(?![\w:-])", re.ASCII)
 _PATH = re.compile(rf"(?<![A-Za-z0-9_/.:~])(?:~|\.\.?|\$HOME)?/(?:\\ |[^{_STOP},;])*")
 _REMOTE = re.compile(
-    rf"(?<![\w/.:@-])(?::[a-z]\w*(?:,\S*)?:[^{_STOP}]*|(?:[\w.-]+@)?[a-z][\w.-]*:(?!//)[^{_STOP},;]*)",
+    rf"(?<![\w/.:@-])(?::[a-z]\w*(?:,\S*)?:[^{_STOP}]*|(?:[\w.-]+@)?[a-z][\w.-]*:(?!//)[^{_STOP},;]*"
+    rf"|\d{{3,}}[a-z]*:(?![\d ])[^{_STOP},;]*)",  # 115 and 123pan are cloud drives
     re.IGNORECASE | re.ASCII,
 )
 _QUANTITIES: list[tuple[ValueKind, re.Pattern[str]]] = [
@@ -36,7 +37,7 @@ _RESUMES = re.compile(
     r"|拷[贝貝][到至]|上[传傳][到至]|[到至](?=[/~]|[A-Za-z][\w-]*:|$)"
     r"|[这這][个個](?:目[录錄]|文件)|[里裡]面|[里裡中][备備]份(?=[/~])|[里裡中下](?=的|出[现現]|有)|并且?保留|只?保留"
     r"|每[天日周週月晚个個隔小]|如果|一旦|出[现現]|使用率|超[过過]"
-    r"|(?:做|[进進]行)(?:一?[个個次下])?[备備]份|的?(?:磁[盘碟]|硬[盘碟]|剩余)?空[间間](?=[使不超少低快])|快?[满滿]了)"
+    r"|(?<![酒网網贴貼书書水])吧$|[啊呀啦]$|(?:做|[进進]行)(?:一?[个個次下])?[备備]份|的?(?:磁[盘碟]|硬[盘碟]|剩余)?空[间間](?=[使不超少低快])|快?[满滿]了)"
 )
 _FOLDER_WORD = re.compile(r"(?<=[^/])(?:目[录錄]|文件[夹夾]|[资資]料[夹夾])[里裡下中的]?$")
 _MORE_OF_A_PATH = re.compile(
@@ -92,7 +93,10 @@ def kind_of(text: str) -> ValueKind:
     if re.fullmatch(r"https?://\S+", text, re.IGNORECASE):
         return "url"
     return (
-        "remote" if re.match(r":\w+.*:|[A-Za-z][\w.-]*:(?:$|[^\s])", text) and not _NOT_REMOTES.match(text) else "quote"
+        "remote"
+        if re.match(r":\w+.*:|[A-Za-z][\w.-]*:(?:$|[^\s])|\d{3,}[a-z]*:(?![\d ])", text)
+        and not _NOT_REMOTES.match(text)
+        else "quote"
     )
 
 

@@ -32,7 +32,7 @@ _SCALES_AT = {_Type.Q4_K: slice(0, 4), _Type.Q6_K: slice(208, 210)}
 
 def measure(options: Options) -> Iterator[Figure]:
     write_file(path := options.scratch / "8b-geometry.gguf")
-    yield from compare(replace(options, model=str(path)), "8B geometry", Trial(read=128, written=12, repeats=1), 5.6)
+    yield from compare(replace(options, model=str(path)), "8B geometry", Trial(read=128, written=12, repeats=5), 5.6)
 
 
 def write_file(path: Path) -> None:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from agent.llm.interface import Listener, Message, Model, Request
 from agent.llm.local import LocalModel
@@ -28,26 +29,24 @@ class Trial:
 
 
 def measure(options: Options) -> Iterator[Figure]:
-    yield from compare(options, options.model, Trial(read=256, written=48, repeats=3))
+    yield from compare(options, options.model, Trial(read=256, written=48, repeats=9))
 
 
 def compare(options: Options, label: str, trial: Trial, ram_target: float | None = None) -> Iterator[Figure]:
-    """Speeds are the best of the repeats."""
+    """The two take turns, so that a busy machine slows both. Speeds are the median of the repeats."""
     with hearth_with_model(options) as hearth:
         model = hearth.model
         assert isinstance(model, QueuedModel) and isinstance(model.backend, LocalModel)
         model.complete(Request([], [Message("system", "")], 1))
-        ours = [_our_speeds(model, trial, repeat) for repeat in range(trial.repeats)]
-        our_ram, loading = _peak_gb(model.backend.supervisor.pid), model.backend.supervisor.load_seconds
-    began = time.perf_counter()
-    with Stock(options.model) as stock:
-        stock.llama.eval([0])
-        stock_loading = time.perf_counter() - began
-        theirs = [_stock_speeds(stock, trial, repeat) for repeat in range(trial.repeats)]
-        stock_ram = _peak_gb("self")
+        loading, began = model.backend.supervisor.load_seconds, time.perf_counter()
+        with Stock(options.model) as stock:
+            stock.llama.eval([0])
+            stock_loading = time.perf_counter() - began
+            pairs = [(_our_speeds(model, trial, n), _stock_speeds(stock, trial, n)) for n in range(trial.repeats)]
+        our_ram, stock_ram = _peak_gb(model.backend.supervisor.pid), _peak_gb("self")
 
     for at, name in enumerate(("reading", "writing")):
-        speed, baseline = (max(speeds[at] for speeds in side) for side in (ours, theirs))
+        speed, baseline = (median(speeds[at] for speeds in side) for side in zip(*pairs, strict=True))
         value = f"{speed:.1f} ({speed / baseline:.2f}×)"
         yield Figure(f"{label}: {name}, tokens/s", value, f"{baseline:.1f}", "≥ 0.95×", speed >= 0.95 * baseline)
     yield Figure(f"{label}: load", f"{loading:.1f} s", f"{stock_loading:.1f} s")

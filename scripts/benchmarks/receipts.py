@@ -1,5 +1,6 @@
 """From a sentence to a saved task and its receipt, beside a model that writes the task as JSON."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
 from statistics import median
@@ -16,6 +17,8 @@ _SENTENCES = (
     "每个工作日早上{n}点提醒我吃药",
     "Every {n} hours, warn me if /srv is more than 90% full",
 )
+_SETTLING_SECONDS = 2
+"""The daemon compiles its grammar just after it starts."""
 _FIELDS = ("action", "cron", "source", "destination", "message", "reply")
 _SCHEMA = {"type": "object", "properties": {name: {"type": "string"} for name in _FIELDS}, "required": _FIELDS}
 
@@ -27,6 +30,7 @@ def stock_turn(stock: Stock, sentence: str) -> StockReply:
 
 def measure(options: Options) -> Iterator[Figure]:
     with Daemon(options.scratch / "home", f'[model]\nname = "{options.model}"\n') as daemon:
+        time.sleep(_SETTLING_SECONDS)
         cold, cold_tokens = _ask(daemon, range(5, 8))
         daemon.say("Name one colour.")
         daemon.post("/api/v1/memories", {"items": [{"text": "The router is in the hall."}]})

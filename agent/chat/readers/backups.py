@@ -30,7 +30,7 @@ _KEEP = (
     r"\b(?:(?:only |just )?(?:keep(?:ing)?|kept|retain(?:ing|ed)?|(?:hold|hang)(?:ing)?(?: on ?to)?|stor(?:e|ing)"
     r"|sav(?:e|ing)|preserv(?:e|ing)))"
 )
-_KEEP_ZH = "(?:旧|历史)?(?:版本|备份)?[只仅]?(?:保留|保存|留存?|保持|存)(?:期限?|时间|天数)?(?:改?[为成到]|是)?"
+_KEEP_ZH = "(?:旧|历史)?(?:版本|备份)?[只仅]?(?:保留|保存|留存?|保持|存|\\bkeep)(?:期限?|时间|天数)?(?:改?[为成到]|是)?"
 _LENGTH = rf"(?P<length>{DURATION}|week|month|year)"
 RETENTION = [
     rf"{_KEEP}(?: {_VERSIONS})?(?: around)?(?: (?:for|from|only|just|up to|the|last|past|latest"

@@ -72,7 +72,7 @@ def routed(save: Save, request: Request, knowledge: Knowledge, frame: Sentence) 
 
 def accounted(save: Save, request: Request, rest: Sentence, vocabulary: str) -> Save:
     """Ask about unused words that could change the meaning; show the plan first if many others are unknown."""
-    rest = rest.drop(rf"(?:\b(?:to|at) )?Ⓔ|{_BY_MAIL}")
+    rest = mood.without_reasons(rest).drop(rf"(?:\b(?:to|at) )?Ⓔ|{_BY_MAIL}")
     unknown = mood.without_lead_in(rest.drop(vocabulary))
     if weighty := unknown.find(_WEIGHTY) or rest.find("不要(?!忘)"):
         is_same = rest.find(re.escape(weighty[0]))

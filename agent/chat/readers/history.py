@@ -15,7 +15,7 @@ from agent.core.task import Task
 from agent.language.periods import Period, split_period
 from agent.language.sentence import Sentence
 
-_FAILED = r"\bfail\w*|\bwrong\b|\b(?:errors?|problems?|trouble|issues|broken?)\b|失败|[出报]错|问题|没成功"
+_FAILED = r"\bfail\w*|\bwrong\b|\b(?:errors?|problems?|trouble|issues|broken?)\b|失败|[出报]过?错|问题|没成功"
 _WHY = r"^why\b|what (?:went wrong|happened)|为什么|为啥|为何|原因|怎么(?:回事|失败|没|又)"
 QUESTION_FILLER = (
     r"\b(?:what|whats|which|when|where|why|how|many|much|long|often|times?|left|remaining|there|any|anything"
@@ -29,7 +29,7 @@ QUESTION_FILLER = (
     r"|给我|显示|列[出举表]|查[看询]?|看|一下|读|念|说|告诉|什么|啥|哪[些个里儿天]?|多少[个次条天]?|多久"
     r"|一?[共总]共?|几[个点次条号]|时[候间]|[有没]|还剩?|状态|情况|记录|历史|[让叫]你做|做|事情?|会|[吗呢么]|是否|是不是|现在"
     r"|目前|请问|[中里过完得到些]"
-    r"|成功|失败|[出报]错|问题|结果|[上前]一?次|最近(?:一次)?|跑|运行|执行|完成|正常|怎么样?|顺利|为什么|为啥|为何|为"
+    r"|成功|失败|[出报]过?错|问题|结果|[上前]一?次|最近(?:一次)?|跑|运行|执行|完成|正常|怎么样?|顺利|为什么|为啥|为何|为"
     r"|原因|回事|响|[设定]|保留|暂停"
 )
 MOST_LINES = 15

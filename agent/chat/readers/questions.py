@@ -35,7 +35,7 @@ _HISTORY = (
     r"|\b(?:fail(?:ed|ing|ures?|s)?|went wrong|any (?:trouble|problems?|issues)|ran|succeeded|results?|history"
     r"|how(?:'s| is| are) .* (?:doing|going)"
     r"|(?:is|are) .* (?:working|ok|okay|healthy|running)|last (?:run|backup|check)|status of)\b"
-    r"|成功|失败|[出报]错|出问题|结果|[上前]一?次|最近一次|跑[了过完得]|(?:运行|执行|备份)[了过完得]|完成了|触发[了过]"
+    r"|成功|失败|[出报]过?错|出过?问题|结果|[上前]一?次|最近一次|跑[了过完得]|(?:运行|执行|备份)[了过完得]|完成了|触发[了过]"
     r"|正常吗|怎么样|顺利|(?:运行|执行)(?:记录|情况|历史)"
 )
 _AGENDA = (

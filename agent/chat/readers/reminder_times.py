@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from agent.chat import mood
 from agent.language.sentence import Sentence
 from agent.language.times.phrases import Phrase, clauses, find_phrases, without_phrases
 from agent.language.times.when import When
@@ -18,6 +19,24 @@ def schedule_phrases(sentence: Sentence, cue: tuple[int, int]) -> tuple[list[Phr
     Those before the cue or right after it are the schedule. One in the text counts only if it adds what they lack.
     """
     phrases = [phrase for phrase in find_phrases(sentence) if phrase.when != When(immediately=True)]
+    story = [phrase for phrase in phrases if _is_in_a_story(sentence, phrase, cue[0])]
+    told, own = _total(story), _total([p for p in phrases if p not in story and not _is_part_of_text(sentence, p)])
+    has_rival_days = told.recurs and told.names_day and own.names_day
+    if not (own.names_time and (has_rival_days or (told.recurs and own.recurs))):
+        return _choose(sentence, phrases, cue)
+    chosen, is_unsure = _choose(sentence, [phrase for phrase in phrases if phrase not in story], cue)
+    return chosen, is_unsure or not own.recurs
+
+
+def _is_in_a_story(sentence: Sentence, phrase: Phrase, cue_start: int) -> bool:
+    """As in "the insurance ends *every 20 March*, so remind me every 10 March"."""
+    if not (comma := sentence.slice(phrase.end, cue_start).find(",")):
+        return False
+    clause = sentence.slice(sentence.words.rfind(",", 0, phrase.start) + 1, phrase.end + comma.start())
+    return bool(mood.without_lead_in(mood.without_times(clause)))
+
+
+def _choose(sentence: Sentence, phrases: list[Phrase], cue: tuple[int, int]) -> tuple[list[Phrase], bool]:
     text_start = start_of_text(sentence, cue[1])
     chosen = [phrase for phrase in phrases if phrase.start < text_start]
     leading = [phrase for phrase in chosen if phrase.end <= cue[0]]
@@ -45,6 +64,12 @@ def schedule_phrases(sentence: Sentence, cue: tuple[int, int]) -> tuple[list[Phr
         else:
             is_unsure |= not is_text and not has_own_time and when.names_time
     return sorted(chosen, key=lambda phrase: phrase.start), is_unsure
+
+
+def end_of_story(sentence: Sentence, schedule: list[Phrase], cue_end: int) -> int:
+    """Past the clauses before the cue that tell of something else's recurring dates."""
+    others = (phrase for phrase in find_phrases(sentence) if phrase.when.recurs and phrase not in schedule)
+    return max((sentence.words.find(",", phrase.end, cue_end) + 1 for phrase in others), default=0)
 
 
 def start_of_text(sentence: Sentence, cue_end: int) -> int:

@@ -7,7 +7,7 @@ from typing import Literal
 from agent.chat import mood
 from agent.chat.knowledge import Knowledge
 from agent.chat.readers.finishing import routed, without_delivery
-from agent.chat.readers.reminder_times import schedule_phrases, start_of_text, unscheduled
+from agent.chat.readers.reminder_times import end_of_story, schedule_phrases, start_of_text, unscheduled
 from agent.chat.request import Request, Unclear
 from agent.chat.steps import Save
 from agent.chat.timing import Timing, ask_to_leave_out, check_nothing_left, timing_from
@@ -39,7 +39,7 @@ _REMIND = (
     r"\b(?:remind (?:me|us)|(?:don'?t|do not) let me forget"
     r"|(?:make sure|ensure) (?:that )?i(?: don'?t forget| remember)?|help me remember"
     r"|(?:i(?:'d| would)? (?:like|want|need) to )?be reminded|i (?:don't want to|mustn't) forget|note to self)\b"
-    r"|提醒(?:一下)?我们?(?:一[下声])?|(?:别|不要)让我忘[了记]?"
+    r"|提醒(?:一下)?我们?(?:一[下声]|[一1]次$)?|(?:别|不要)让我忘[了记]?"
 )
 _CUES: list[tuple[Kind, str]] = [
     ("remind", _REMIND),
@@ -70,7 +70,8 @@ _CUES: list[tuple[Kind, str]] = [
 ]
 _OWN_TEXT = (
     r"^(?:(?!\b(?:if|when|whenever|once)\b|如果|要是|一旦|就|[ⓅⓊⒸ]).)*?"
-    rf"(?:(?:{_REMIND})(?! ?(?:if|when|whenever|,?如果|$))|\breminder\b.* to\b)"
+    rf"(?:(?:{_REMIND})(?! ?(?:if|when|whenever|,?如果|$))|\breminder\b.* to\b"
+    r"|\b(?:ping|nudge|buzz|alert|notify|tell|text|message) me to\b)"
 )
 _LABEL_FILLER = r"\b(?:me|an?|my|the|new|another|recurring|repeating|quick|little)\b|[一1]?[个项条]|一下|我的|新的|嗯"
 _AFTER_NOUN = (
@@ -87,7 +88,7 @@ _TRAILING = (
     r"|\b(?:for|on|at)(?= ?¦$)|(?<=¦)[吧啊哦呀]|(?<!目)的|记得|到时候?|(?<![申邀聘宴])请|帮我|麻烦你|别忘了"
 )
 _CONDITION = (
-    r"\b(?:unless|except|if|when(?! it(?:'s| is) ¦)|whenever|only|but|before|after|until|during|while|every|each"
+    r"\b(?:unless|except|if|when(?! it(?:'s| is) ¦)|whenever|only|but|before|after|until|during|(?<!a )while|every|each"
     r"|days?|weeks?|months?|years?|hours?|minutes?|\w+ly)\b|除[了非]|如果|要是|只有|之[前后]|以前|每"
 )
 _LATE_CONDITION = (
@@ -264,7 +265,9 @@ def _check_conditions(request: Request, sentence: Sentence, phrases: list[Phrase
         return
     text_start = start_of_text(sentence, cue_end)
     text_mark = sentence.slice(text_start).find(r"\b(?:to|that|about|of|saying)\b|:(?!\d)")
-    frame = unscheduled(sentence, phrases, 0, text_start + (text_mark.start() if text_mark else 0))
+    frame_start = end_of_story(sentence, phrases, cue_end)
+    frame = unscheduled(sentence, phrases, frame_start, text_start + (text_mark.start() if text_mark else 0))
+    frame = mood.without_reasons(frame)
     if loose := frame.find(rf"{_CONDITION}|¦ ?(?:the )?\d"):
         ask_to_leave_out(request, frame, loose.end() - 1)
     rest = without_phrases(sentence, phrases)

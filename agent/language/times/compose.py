@@ -107,7 +107,7 @@ def _is_guessed(when: When, now: datetime) -> bool:
     names_day = when.names_day and when.days_ahead != 0
     is_edge = any(
         (clock.style == "midnight" and not clock.part and not when.days)
-        or (clock.part == "night" and 0 < clock.hour < 6 and when.weekdays)
+        or (clock.part == "night" and when.weekdays and 0 < settle_hour(clock).at.hour < 6)
         for clock in when.clocks
     )
     return (

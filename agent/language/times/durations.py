@@ -19,8 +19,9 @@ _IDIOMS: dict[str, tuple[float, Unit]] = {
     r"半个?月": (15, "day"),
 }
 _ROUGH = "[一二两三四五六七八九]{2}"  # 五六分钟 is five or six minutes
-_HALF = " and a half"
-_TERM_EN = rf"(?:{NUMBER}|\ban?|\b(?:a )?couple(?: of)?)(?:{_HALF})?(?: more)?[ -]?{UNIT_EN}(?:{_HALF})?"
+_FRACTIONS = {" and a half": 0.5, " and a quarter": 0.25, " and three quarters": 0.75, "半": 0.5}
+_AND_SOME = " and (?:a half|a quarter(?! of)|three quarters(?! of))"
+_TERM_EN = rf"(?:{NUMBER}|\ban?|\b(?:a )?couple(?: of)?)(?:{_AND_SOME})?(?: more)?[ -]?{UNIT_EN}(?:{_AND_SOME})?"
 _TERM_ZH = rf"(?:{NUMBER}个?半?|半个?){UNIT_ZH}(?:半(?!小时|个|夜))?"
 _TERM = "|".join([*_IDIOMS, _TERM_EN, _TERM_ZH])
 DURATION = rf"(?:{_TERM})(?:(?:,? and |,? |零|又)?(?:{_TERM}))*"
@@ -61,7 +62,7 @@ def _term(text: str) -> tuple[float, Unit]:
         if re.fullmatch(idiom, text):
             return length
     count = compiled(NUMBER).match(text)
-    unit = compiled(rf"(?:{UNIT_EN}|{UNIT_ZH})(?=(?:{_HALF}|半)?$)").search(text)
+    unit = compiled(rf"(?:{UNIT_EN}|{UNIT_ZH})(?=(?:{_AND_SOME}|半)?$)").search(text)
     assert unit
     whole = number(count[0]) if count else 2 if "couple" in text else 0 if text.startswith("半") else 1
-    return whole + (0.5 if re.search("half|半", text) else 0), words.unit(unit[0])
+    return whole + sum(part for said, part in _FRACTIONS.items() if said in text), words.unit(unit[0])

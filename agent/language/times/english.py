@@ -206,7 +206,7 @@ WORDS = [
     Word(r"\b(?:tomm?orr?ow|tmrw?|tomoz)\b", When(days_ahead=1)),
     Word(r"\b(?:the )?day after tomm?orr?ow\b", When(days_ahead=2)),
     Word(r"\b(?:yesterday|last night)\b", When(days_ahead=-1)),
-    Word(rf"\blast (?:{_FULL_WEEKDAY}|week)\b", When(days_ahead=-7)),
+    Word(rf"\blast (?:{_FULL_WEEKDAY}|week)\b(?! (?:of|in) )", When(days_ahead=-7)),
     Word(rf"(?:\b(?:this|the) (?:coming )?|\bcoming )?({_FULL_WEEKDAY})\b", lambda m: When(weekdays=_weekdays(m[1]))),
     Word(rf"\b(?:on|this) ({WEEKDAY})\b", lambda m: When(weekdays=_weekdays(m[1]))),
     Word(rf"({WEEKDAY})\b", lambda m: When(weekdays=_weekdays(m[1])), weak=True),
@@ -241,12 +241,12 @@ WORDS = [
     ),
     Word(rf"{_EVERY} (?P<day>\d\d?(?:st|nd|rd|th))\b", lambda m: When(days=(whole(m["day"]),), repeats=True)),
     Word(
-        r"\b(?:the )?(?:last day|end)(?= of (?:the |this |next |every |each )?(?:month|quarter)| of "
+        r"\b(?:the )?(?:(?:last|final) day|end)(?= of (?:the |this |next |every |each )?(?:month|quarter)| of "
         + MONTH
         + r")|\bmonth[ -]end\b",
         When(days=(-1,)),
     ),
-    Word(r"\b(?:the )?last day\b", When(days=(-1,)), weak=True),
+    Word(r"\b(?:the )?(?:last|final) day\b", When(days=(-1,)), weak=True),
     Word(r"\b(?:the )?(?:start|beginning)(?= of (?:the|next|every|each) (?:month|quarter))", When(days=(1,))),
     Word(r"\b(?:the )?end of (?:the |this )?year\b", date(12, 31)),
     Word(r"\b(?:the )?end of (?:the |this )?week\b", When(weekdays=(6,), guessed=True)),

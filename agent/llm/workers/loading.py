@@ -24,6 +24,7 @@ def load(settings: ModelSettings) -> tuple[Vocabulary, llama_cpp.llama_context_p
     options = llama_cpp.llama_context_default_params()
     options.n_ctx, options.n_batch, options.n_ubatch = settings.context, BATCH, BATCH
     options.n_threads = options.n_threads_batch = settings.threads
+    # Flash attention stays on, as by default: it skips the cells of other sequences, which plain attention reads.
     options.n_seq_max, options.kv_unified = SEQUENCES, True
     if not (context := llama_cpp.llama_init_from_model(model, options)):
         raise UnavailableError(f"Can't set up a context of {settings.context} tokens: {llama_log.first_error()}.")
