@@ -9,6 +9,7 @@ from agent.assistant import framing
 from agent.assistant.claims import Grounds
 from agent.assistant.conversations import Conversation, Conversations
 from agent.assistant.loop import Turn, Work, run_turn
+from agent.assistant.readings import readings_for
 from agent.assistant.scribe import Scribe
 from agent.assistant.statements import wish_of
 from agent.assistant.window import fit
@@ -83,8 +84,9 @@ class Assistant:
         earlier = self._so_far(caller, history[:-1], framing.client_prompt(messages))
         memories = self._hindsight.for_prompt(query, caller.user)
         notice = "" if fits(said, turn.budget // 2) else say(language, "assistant.excerpted")
-        asked = self._framed(excerpt(said, turn.budget // 2), _unseen(memories, earlier))
-        grounds = Grounds("\n".join(item.memory.text for item in memories), wish=wish_of(query))
+        readings = readings_for(query, toolbox.use)
+        asked = self._framed(excerpt(said, turn.budget // 2), _unseen(memories, earlier), readings)
+        grounds = Grounds("\n".join([*(item.memory.text for item in memories), *readings]), wish=wish_of(query))
         turn = replace(turn, messages=fit([*earlier.messages, Message("user", asked)], turn.budget), grounds=grounds)
         if notice:
             listener.on_text(notice)
@@ -152,8 +154,8 @@ class Assistant:
             wanted if wanted and wanted > 0 else self.config.assistant.reply_tokens, self.config.model.context // 4
         )
 
-    def _framed(self, text: str, memories: Sequence[Recalled]) -> str:
-        content = framing.with_context(text, memories, self._clock.now().astimezone(self.config.zone))
+    def _framed(self, text: str, memories: Sequence[Recalled], readings: Sequence[str] = ()) -> str:
+        content = framing.with_context(text, memories, self._clock.now().astimezone(self.config.zone), readings)
         if memories:
             trace.event("memory_injected", block=content.partition("</memory>")[0] + "</memory>")
         return content

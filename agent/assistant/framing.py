@@ -49,9 +49,9 @@ def as_history(messages: Sequence[Message]) -> list[Message]:
     return list(map(shortened, messages))
 
 
-def with_context(text: str, memories: Sequence[Recalled], now: datetime) -> str:
+def with_context(text: str, memories: Sequence[Recalled], now: datetime, readings: Sequence[str] = ()) -> str:
     """The clock costs twenty tokens, so it is shown only to a message that may need it."""
-    lines = [" ".join(item.memory.text.split()) for item in memories]
+    lines = [" ".join(item.memory.text.split()) for item in memories] + list(readings)
     lines += [f"It is now {now:%A %-d %B %Y, %H:%M}."] if _ABOUT_NOW.search(text) else []
     return tagged("memory", "\n".join(lines)) + as_data(text)
 

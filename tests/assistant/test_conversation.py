@@ -20,6 +20,20 @@ def test_a_relevant_memory_goes_into_the_prompt_and_an_unrelated_one_does_not(sa
     assert len(answer.memories) == 1
 
 
+@pytest.mark.parametrize(
+    ("question", "shown"),
+    [
+        ("How much RAM is free?", ["RAM"]),
+        ("硬盘还剩多少？", ["Disk"]),
+        ("What is RAM?", []),
+        ("Was the disk full?", []),
+    ],
+)
+def test_a_question_about_the_machine_comes_with_only_the_figures_it_asks_for(say, model, question, shown):
+    say(question, "Some.")
+    assert [topic for topic in ("Disk", "RAM", "Load") if f"now: {topic}" in last_read(model)] == shown
+
+
 def test_each_prompt_extends_the_last_though_the_client_never_saw_memories_or_tools(say, hearth, model):
     hearth.hindsight.retain("The boiler was serviced in May")
     say("when was the boiler serviced?", "In May.", system="Be polite. The time is 10:00:01.")
