@@ -63,6 +63,8 @@ def _run(name: str) -> None:
 
     from agent.core.errors import HearthError, explain
 
+    # httpx would load its own command line, with click, rich and pygments: 4 MB. It does without if that fails.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # cron's locale may have no Chinese
     try:

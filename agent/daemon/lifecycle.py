@@ -1,10 +1,12 @@
 """Starts and stops the background work."""
 
+import gc
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Protocol
 
+from agent.daemon import heap
 from agent.daemon.parts import Hearth
 from agent.daemon.upkeep import upkeep_loops
 from agent.llm.factory import prepare
@@ -14,7 +16,9 @@ from agent.tasks.rules import Rules
 _REHEARSED = (
     "every Friday at 3pm back up /a to /b, keep 30 days",
     "明天早上8点提醒我吃药",
-    "warn me if /a is over 90% full",
+    "每周一晚上8点半把/a备份到/b",
+    "remind me every Tuesday at 8pm to water the plants",
+    "every 2 hours, warn me if /a is over 90% full",
     "what is scheduled?",
 )
 
@@ -27,6 +31,7 @@ class Background(Protocol):
 
 @contextmanager
 def running(hearth: Hearth) -> Iterator[None]:
+    heap.share_one_arena()
     hearth.runner.recover()
     memory_worker = MemoryWorker(hearth.hindsight, hearth.model, hearth.tracer)
     parts: list[Background] = [hearth.delivery, memory_worker, hearth.scheduler, *upkeep_loops(hearth)]
@@ -48,3 +53,4 @@ def _rehearse(hearth: Hearth) -> None:
     """The grammar compiles as it is used, which would add half a second to the first person's wait."""
     for sentence in _REHEARSED:
         hearth.chat.plan(sentence, use_model=False)
+    gc.freeze()  # what is loaded by now stays for good, and walking it would pause a reply for tens of milliseconds

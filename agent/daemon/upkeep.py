@@ -4,6 +4,7 @@ import shutil
 from datetime import timedelta
 
 from agent.core.loop import Loop
+from agent.daemon import heap
 from agent.daemon.parts import Hearth
 from agent.language.wording import say
 from agent.store.summary_queue import SummaryQueue
@@ -19,7 +20,11 @@ def upkeep_loops(hearth: Hearth) -> list[Loop]:
     def clean() -> None:
         hearth.cleanup.run_if_due()
 
-    return [Loop("cleanup", clean, seconds=60), Loop("health", lambda: check_health(hearth), seconds=60)]
+    def look_after() -> None:
+        check_health(hearth)
+        heap.return_freed_memory()
+
+    return [Loop("cleanup", clean, seconds=60), Loop("health", look_after, seconds=60)]
 
 
 def check_health(hearth: Hearth) -> None:

@@ -1,5 +1,6 @@
 """Runs the daemon until it is told to stop."""
 
+import asyncio
 import signal
 import socket
 from collections.abc import Callable
@@ -14,6 +15,13 @@ from agent.daemon.presence import publish_address, sole_daemon
 from agent.server.app import create_app
 
 
+class _QuietServer(uvicorn.Server):
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second to look for a signal, which is half of all idle CPU."""
+        while not await self.on_tick(0):
+            await asyncio.sleep(0.5)
+
+
 def serve(hearth: Hearth, on_listening: Callable[[str], None]) -> None:
     start_logging(hearth.config.secrets)
     with sole_daemon(hearth.home), _listen(hearth.config.server.host, hearth.config.server.port) as listener:
@@ -25,7 +33,7 @@ def serve(hearth: Hearth, on_listening: Callable[[str], None]) -> None:
             ws="none",
             timeout_graceful_shutdown=2,
         )
-        server = uvicorn.Server(config)
+        server = _QuietServer(config)
         # uvicorn raises the signal again after it stops, which by default would kill the process before it tidies up.
         for signal_number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(signal_number, server.handle_exit)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 from pydantic import JsonValue
 
@@ -129,8 +130,13 @@ def _json(task: Task) -> str:
 
 
 def _task(row: Row) -> Task:
-    times = {name: row[name] and moment(row[name]) for name in ("created_at", "next_run_at", "ended_at")}
-    return Task.model_validate({**json.loads(row["spec"]), **times, "revision": row["revision"]})
+    times = {name: row[name] and moment(row[name]) for name in ("next_run_at", "ended_at")}
+    return _parsed(row["spec"], row["revision"], row["created_at"]).model_copy(update=times)
+
+
+@lru_cache(maxsize=2048)  # a sentence or a page reads every task, often more than once
+def _parsed(spec: str, revision: int, created_at: float) -> Task:
+    return Task.model_validate({**json.loads(spec), "revision": revision, "created_at": moment(created_at)})
 
 
 def _revision(row: Row) -> Revision:

@@ -87,13 +87,17 @@ class VectorStore:
                 self._database.execute(_FILE)
 
     def nearest(self, vector: bytes, scope: Scope, limit: int) -> list[int]:
-        """Roughly the nearest, in no order. A few may lie outside the scope."""
+        """Roughly the nearest, in no order; up to twice `limit`. A few may lie outside the scope."""
         if not self._database.value("SELECT 1 FROM memory_vectors LIMIT 1"):
             return []
         where, bindings = conditions(scope)
         # Only these two forms of filter apply before the top k.
         if scope.tags or scope.kinds or scope.task_id or scope.period or scope.notable:
-            within = f"AND rowid IN (SELECT id FROM memories m WHERE {where})"
+            in_scope = f"SELECT id FROM memories m WHERE {where}"
+            few = self._database.column(f"{in_scope} LIMIT :few", bindings | {"few": 2 * limit + 1})
+            if len(few) <= 2 * limit:  # comparing them all costs less than a scan of the index
+                return few
+            within = f"AND rowid IN ({in_scope})"
         else:
             within = "" if scope.all_users else "AND user IN ('', coalesce(:user, ''))"
         distances = {

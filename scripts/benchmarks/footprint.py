@@ -39,7 +39,11 @@ def _measure(daemon: Daemon) -> Iterator[Figure]:
         resident = int(re.findall(r"VmRSS:\s+(\d+)", _proc(daemon, "status"))[0]) * 1024 / 1e6
         children = _children(daemon)
     yield Figure(
-        "Daemon's memory after chat, runs, a notice and the page", f"{resident:.0f} MB", "", "≤ 130 MB", resident <= 130
+        "Daemon's memory after chat, a tool call, runs, a notice and the page",
+        f"{resident:.0f} MB",
+        "",
+        "≤ 130 MB",
+        resident <= 130,
     )
     yield Figure("Other processes once idle", str(len(children)), target="0", met=not children)
     yield Figure(f"Idle CPU over {_IDLE_SECONDS} s", f"{share:.2%} of a core", target="< 0.5%", met=share < 0.005)
@@ -49,7 +53,7 @@ def _use_everything(daemon: Daemon) -> None:
     for sentence in (
         "Remind me to take the bins out every Tuesday at 8pm",
         "Every hour, warn me if / is more than 99% full",
-        "Name one colour.",
+        "How much RAM is free?",
     ):
         daemon.say(sentence)
     for task in daemon.get("/api/v1/tasks")["tasks"]:

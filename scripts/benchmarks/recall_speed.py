@@ -45,7 +45,7 @@ def measure(options: Options) -> Iterator[Figure]:
             for number in range(stored, size):
                 text = f"{chance.choice(texts)}; {chance.choice(texts)} (#{number})"
                 hindsight.retain(text, at=now - timedelta(days=chance.uniform(0, 730)))
-            hindsight.indexer.embed_waiting(size)
+            hindsight.indexer.catch_up(size)
         stored = size
         database.reclaim_space()
         milliseconds = [1000 * timed(partial(hindsight.recall, text, k=10, wait=True)) for text in questions * 2]

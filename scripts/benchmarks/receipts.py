@@ -11,11 +11,11 @@ from scripts.benchmarks.figure import Figure, Options, percentile, timed
 from scripts.benchmarks.stock import Stock, StockReply
 
 _SENTENCES = (
-    "Every Friday at {n}pm back up /srv/photos to /srv/copies/photos and keep 30 days",
-    "每周一和周四晚上{n}点半，把 /data/相册 备份到 /data/副本",
-    "Remind me to water the plants every Tuesday at {n}pm",
-    "每个工作日早上{n}点提醒我吃药",
-    "Every {n} hours, warn me if /srv is more than 90% full",
+    "Every Friday at {n}:{m}pm back up /srv/photos to /srv/copies/photos and keep 30 days",
+    "每周一和周四晚上{n}点{m}分，把 /data/相册 备份到 /data/副本",
+    "Remind me to water the plants every Tuesday at {n}:{m}pm",
+    "每个工作日早上{n}点{m}分提醒我吃药",
+    "Every {n} hours, warn me if /srv is more than {m}% full",
 )
 _SETTLING_SECONDS = 2
 """The daemon compiles its grammar just after it starts."""
@@ -37,7 +37,7 @@ def measure(options: Options) -> Iterator[Figure]:
         warm, warm_tokens = _ask(daemon, range(8, 11))
         saved = len(daemon.get("/api/v1/tasks")["tasks"])
     with Stock(options.model) as stock:
-        theirs = [stock_turn(stock, sentence.format(n=8)) for sentence in (_SENTENCES[-1], *_SENTENCES)][1:]
+        theirs = [stock_turn(stock, sentence.format(n=8, m=30)) for sentence in (_SENTENCES[-1], *_SENTENCES)][1:]
     seconds, tokens = median(reply.seconds for reply in theirs), cold_tokens + warm_tokens
     yield Figure("Sentences saved as tasks", f"{saved} of {len(cold + warm)}", met=saved == len(cold + warm))
     yield Figure(
@@ -57,5 +57,6 @@ def _ask(daemon: Daemon, numbers: range) -> tuple[list[float], int]:
     def ask(sentence: str) -> None:
         replies.append(daemon.post("/v1/chat/completions", {"messages": [{"role": "user", "content": sentence}]}))
 
-    times = [timed(partial(ask, sentence.format(n=n))) for n in numbers for sentence in _SENTENCES]
+    sentences = [sentence.format(n=n, m=m) for n in numbers for m in (15, 30, 45) for sentence in _SENTENCES]
+    times = [timed(partial(ask, sentence)) for sentence in sentences]
     return times, sum(reply["usage"]["total_tokens"] for reply in replies)

@@ -6,9 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from langchain_core.tools import StructuredTool
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
 from agent.assistant.calls import Call, Result, Signature
@@ -16,6 +15,9 @@ from agent.core.config.assistant import Parameter
 from agent.core.errors import HearthError, explain
 from agent.core.secrets import redact
 from agent.llm.tokens import excerpt
+
+if TYPE_CHECKING:
+    from langchain_core.tools import StructuredTool
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +38,9 @@ class Tool:
     """Takes the parameters by name. A HearthError or an OSError is handed back to the model."""
     timeout: float = 20
 
-    def as_langchain(self) -> StructuredTool:
+    def as_langchain(self) -> "StructuredTool":
+        from langchain_core.tools import StructuredTool  # half a second and 24 MB, which most turns never need
+
         parameters = self.signature.parameters
         # The fields are numbered, since an owner's parameter may be called `json` or `config`, which are taken.
         fields: dict[str, Any] = {f"p{at}": _field(*item) for at, item in enumerate(parameters.items())}

@@ -35,7 +35,12 @@ class Phrase:
 
     @property
     def when(self) -> When:
-        return sum(clauses([self]), When())
+        return _meaning(self)
+
+
+@lru_cache(maxsize=64)
+def _meaning(phrase: Phrase) -> When:
+    return sum(clauses([phrase]), When())
 
 
 def find_phrases(sentence: Sentence, *, expected: bool = False) -> list[Phrase]:
