@@ -47,6 +47,7 @@ class Ranking:
         self._meanings: dict[int, float] = {}
         self._matches: dict[int, dict[int, float]] = {}
         self._labels: dict[int, str | None] = {}
+        self._sought = frozenset(term for wanted in query.wanted for term in (*wanted.terms, *wanted.synonyms))
 
     def add(self, candidates: Mapping[int, Candidate], likeness: Mapping[int, float]) -> None:
         for candidate in candidates.values():
@@ -72,7 +73,7 @@ class Ranking:
         query, label = self._query, self._labels[candidate.id]
         coverage = sum(self._matches[candidate.id].values())
         neighbours = self._neighbours(candidate)
-        in_dialogue = self._is_in_dialogue(candidate, neighbours)
+        in_dialogue = bool(neighbours) and self._is_in_dialogue(candidate, neighbours)
         age = max(0, query.now - candidate.last_seen) / _DAY
         signals = {
             "keywords": _keywords(coverage),
@@ -90,11 +91,11 @@ class Ranking:
 
     def _match(self, candidate: Candidate) -> dict[int, float]:
         """What each of the query's words earns, by its position."""
-        earned = {}
-        for position, wanted in enumerate(self._query.wanted):
-            if candidate.terms.issuperset(wanted.terms):
+        earned, terms = {}, candidate.terms & self._sought
+        for position, wanted in enumerate(self._query.wanted if terms else ()):
+            if terms.issuperset(wanted.terms):
                 earned[position] = wanted.weight
-            elif shared := wanted.synonyms.keys() & candidate.terms:
+            elif shared := terms.intersection(wanted.synonyms):
                 earned[position] = _SYNONYM * max(wanted.synonyms[group] for group in shared)
         return earned
 
