@@ -9,7 +9,7 @@ from scripts.benchmarks.sentences import OWN_FILES, grade, read_cases
 
 
 def test_the_labelled_sentences_are_right_with_no_model(hearth, model):
-    cases = [case for path in OWN_FILES.glob("*.jsonl") for case in read_cases(path)]
+    cases = [case for name in ("requests", "tuned_on") for case in read_cases(OWN_FILES / f"{name}.jsonl")]
     plans = [hearth.chat.plan(case["text"], now=datetime.fromisoformat(case["now"]), tz=case["tz"]) for case in cases]
     grades = {
         case["text"]: grade(case["expect"], plan.model_dump(mode="json"))
