@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from agent.assistant import framing
 from agent.assistant.claims import Grounds
@@ -12,6 +11,7 @@ from agent.assistant.loop import Turn, Work, run_turn
 from agent.assistant.readings import readings_for
 from agent.assistant.scribe import Scribe
 from agent.assistant.statements import wish_of
+from agent.assistant.tools.sets import ToolSets
 from agent.assistant.window import fit
 from agent.core import trace
 from agent.core.actions import Prompt
@@ -29,9 +29,6 @@ from agent.llm.interface import Listener, Message, Model, Request, TooLongError,
 from agent.llm.tokens import estimate_tokens, excerpt, fits
 from agent.memory.hindsight import Hindsight
 from agent.store.database import Database
-
-if TYPE_CHECKING:
-    from agent.assistant.tools.sets import ToolSets
 
 _QUERY_TOKENS = 200
 
@@ -61,8 +58,8 @@ class Assistant:
     def __init__(
         self, model: Model, hindsight: Hindsight, database: Database, config: Config, home: Home, clock: Clock
     ) -> None:
-        self._model, self._hindsight, self._database = model, hindsight, database
-        self.config, self._home, self._clock = config, home, clock
+        self._model, self._hindsight, self.config, self._clock = model, hindsight, config, clock
+        self._tools = ToolSets(hindsight, database, config, home)
         self._conversations = Conversations()
         self.scribe = Scribe(model, hindsight, database, config, clock)
 
@@ -142,12 +139,6 @@ class Assistant:
 
     def close(self) -> None:
         self.scribe.close()
-
-    @cached_property
-    def _tools(self) -> "ToolSets":
-        from agent.assistant.tools.sets import ToolSets
-
-        return ToolSets(self._hindsight, self._database, self.config, self._home)
 
     def _reply_tokens(self, wanted: int | None) -> int:
         return min(

@@ -59,12 +59,13 @@ def _describe(series: Series) -> dict[str, Any]:
     try:
         if not series.marker:
             return described | {"problem": _ABSENT}
-        fields = {"name", "at", "files", "size"}
-        versions = [version.model_dump(mode="json", include=fields) for version in series.versions(skip_damaged=True)]
-        described |= series.marker.model_dump(exclude={"format"}) | {"versions": versions[::-1]}
-        series.versions()  # raises if one was skipped
-        is_unfinished = series.staging.names() or series.pending()
-        return described | {"problem": "A run is under way, or was cut short." if is_unfinished else None}
+        try:
+            versions = series.versions()
+            problem = "A run is under way, or was cut short." if series.staging.names() or series.pending() else None
+        except BackupError as error:
+            versions, problem = series.versions(skip_damaged=True), str(error)
+        rows = [version.model_dump(mode="json", include={"name", "at", "files", "size"}) for version in versions[::-1]]
+        return described | series.marker.model_dump(exclude={"format"}) | {"versions": rows, "problem": problem}
     except (BackupError, OSError) as error:
         return described | {"problem": str(error)}
 

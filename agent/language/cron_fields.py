@@ -1,6 +1,7 @@
 """Cron expressions as days and times, and back."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time
 from itertools import pairwise, product
@@ -48,6 +49,12 @@ class CronFields:
         for (hour, second), of_hour in minutes.items():
             hours[f"{second or ''} {_field(tuple(of_hour), 60)}".strip()].append(hour)
         return [f"{start} {_field(tuple(of_start), 24)} {dates}" for start, of_start in hours.items()]
+
+
+def write_cron(clauses: Iterable[CronFields]) -> str | list[str]:
+    """A cron trigger's `expr`."""
+    expressions = list(dict.fromkeys(expression for fields in clauses for expression in fields.expressions()))
+    return expressions[0] if len(expressions) == 1 else expressions
 
 
 def _field(values: tuple[int, ...], size: int) -> str:

@@ -21,9 +21,10 @@ _URL = re.compile(
 )
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+(?![\w:-])", re.ASCII)
 _PATH = re.compile(rf"(?<![A-Za-z0-9_/.:~])(?:~|\.\.?|\$HOME)?/(?:\\ |[^{_STOP},;])*")
+_NUMBERED_REMOTE = r"\d{3,}[a-z]*:(?![\d ])"  # 115 and 123pan are cloud drives
 _REMOTE = re.compile(
     rf"(?<![\w/.:@-])(?::[a-z]\w*(?:,\S*)?:[^{_STOP}]*|(?:[\w.-]+@)?[a-z][\w.-]*:(?!//)[^{_STOP},;]*"
-    rf"|\d{{3,}}[a-z]*:(?![\d ])[^{_STOP},;]*)",  # 115 and 123pan are cloud drives
+    rf"|{_NUMBERED_REMOTE}[^{_STOP},;]*)",
     re.IGNORECASE | re.ASCII,
 )
 _QUANTITIES: list[tuple[ValueKind, re.Pattern[str]]] = [
@@ -92,12 +93,8 @@ def kind_of(text: str) -> ValueKind:
         return "path"
     if re.fullmatch(r"https?://\S+", text, re.IGNORECASE):
         return "url"
-    return (
-        "remote"
-        if re.match(r":\w+.*:|[A-Za-z][\w.-]*:(?:$|[^\s])|\d{3,}[a-z]*:(?![\d ])", text)
-        and not _NOT_REMOTES.match(text)
-        else "quote"
-    )
+    looks_remote = re.match(rf":\w+.*:|[A-Za-z][\w.-]*:(?:$|[^\s])|{_NUMBERED_REMOTE}", text)
+    return "remote" if looks_remote and not _NOT_REMOTES.match(text) else "quote"
 
 
 def _value(kind: ValueKind, start: int, written: str, text: str | None = None) -> Value:

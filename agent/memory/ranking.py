@@ -73,7 +73,7 @@ class Ranking:
         query, label = self._query, self._labels[candidate.id]
         coverage = sum(self._matches[candidate.id].values())
         neighbours = self._neighbours(candidate)
-        in_dialogue = bool(neighbours) and self._is_in_dialogue(candidate, neighbours)
+        in_dialogue = self._is_in_dialogue(candidate, neighbours)
         age = max(0, query.now - candidate.last_seen) / _DAY
         signals = {
             "keywords": _keywords(coverage),

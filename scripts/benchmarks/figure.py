@@ -1,5 +1,6 @@
 """What a benchmark is given, and what it reports."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -28,6 +29,11 @@ def timed(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
+
+
+def resident_bytes(pid: object, *, peak: bool = False) -> int:
+    [kibibytes] = re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(kibibytes) * 1024
 
 
 def percentile(values: Sequence[float], share: float) -> float:

@@ -1,7 +1,6 @@
 """What Hearth costs when it has little to do: memory, idle CPU and start-up time."""
 
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from scripts.benchmarks.daemon import Daemon, answering_server, eventually
-from scripts.benchmarks.figure import Figure, Options, timed
+from scripts.benchmarks.figure import Figure, Options, resident_bytes, timed
 
 _IDLE_SECONDS = 60
 
@@ -36,7 +35,7 @@ def _measure(daemon: Daemon) -> Iterator[Figure]:
         used = _cpu_seconds(daemon)
         time.sleep(_IDLE_SECONDS)
         share = (_cpu_seconds(daemon) - used) / _IDLE_SECONDS
-        resident = int(re.findall(r"VmRSS:\s+(\d+)", _proc(daemon, "status"))[0]) * 1024 / 1e6
+        resident = resident_bytes(daemon.process.pid) / 1e6
         children = _children(daemon)
     yield Figure(
         "Daemon's memory after chat, a tool call, runs, a notice and the page",
@@ -64,12 +63,8 @@ def _use_everything(daemon: Daemon) -> None:
     daemon.api.get("/").raise_for_status()
 
 
-def _proc(daemon: Daemon, name: str) -> str:
-    return Path(f"/proc/{daemon.process.pid}/{name}").read_text()
-
-
 def _cpu_seconds(daemon: Daemon) -> float:
-    user, system = _proc(daemon, "stat").rpartition(")")[2].split()[11:13]
+    user, system = Path(f"/proc/{daemon.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 

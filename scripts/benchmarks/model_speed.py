@@ -1,17 +1,15 @@
 """Raw reading and writing speed of the worker, beside the library on its own."""
 
 import itertools
-import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import median
 
 from agent.llm.interface import Listener, Message, Model, Request
 from agent.llm.local import LocalModel
 from agent.llm.queueing import QueuedModel
-from scripts.benchmarks.figure import Figure, Options
+from scripts.benchmarks.figure import Figure, Options, resident_bytes
 from scripts.benchmarks.stock import Stock, hearth_with_model
 
 _NEVER_ENDS = "root ::= . root"
@@ -43,7 +41,7 @@ def compare(options: Options, label: str, trial: Trial, ram_target: float | None
             stock.llama.eval([0])
             stock_loading = time.perf_counter() - began
             pairs = [(_our_speeds(model, trial, n), _stock_speeds(stock, trial, n)) for n in range(trial.repeats)]
-        our_ram, stock_ram = _peak_gb(model.backend.supervisor.pid), _peak_gb("self")
+        our_ram, stock_ram = (resident_bytes(pid, peak=True) / 1e9 for pid in (model.backend.supervisor.pid, "self"))
 
     for at, name in enumerate(("reading", "writing")):
         speed, baseline = (median(speeds[at] for speeds in side) for side in zip(*pairs, strict=True))
@@ -69,8 +67,3 @@ def _stock_speeds(stock: Stock, trial: Trial, repeat: int) -> tuple[float, float
     began = time.perf_counter()
     heard = [time.perf_counter() for _ in itertools.islice(stock.llama.generate(prompt, temp=0), trial.written + 1)]
     return len(prompt) / (heard[0] - began), trial.written / (heard[-1] - heard[0])
-
-
-def _peak_gb(pid: object) -> float:
-    [kibibytes] = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(kibibytes) * 1024 / 1e9

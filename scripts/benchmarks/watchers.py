@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from scripts.benchmarks.daemon import Daemon, eventually
-from scripts.benchmarks.figure import Figure, Options
+from scripts.benchmarks.figure import Figure, Options, resident_bytes
 
 _FILES, _FILE_BYTES = 20_000, 10_000
 
@@ -25,10 +25,11 @@ def _watch_log(daemon: Daemon, log: Path) -> Figure:
     megabyte = b"2027-01-06 10:00:00 GET /photos/1234.jpg 200 12ms\n" * 20_000 + b"ERROR no such photo\n"
     with log.open("ab") as file:
         file.writelines([megabyte] * 1000)
-    before = _peak_megabytes(daemon)
+    before = resident_bytes(daemon.process.pid, peak=True)
     seconds, metrics = _run(daemon, "log")
     log.unlink()
-    value = f"{seconds:.1f} s, {metrics['matches']:.0f} matches; peak memory +{_peak_megabytes(daemon) - before:.0f} MB"
+    growth = resident_bytes(daemon.process.pid, peak=True) - before
+    value = f"{seconds:.1f} s, {metrics['matches']:.0f} matches; peak memory +{growth / 1e6:.0f} MB"
     return Figure("Watching 1 GB of new log, with 1,000 matching lines", value)
 
 
@@ -54,8 +55,3 @@ def _run(daemon: Daemon, task_id: str) -> tuple[float, dict[str, Any]]:
     if run["status"] != "succeeded":
         raise RuntimeError(run["result"])
     return time.monotonic() - began, run["metrics"]
-
-
-def _peak_megabytes(daemon: Daemon) -> float:
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024

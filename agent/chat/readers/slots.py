@@ -6,7 +6,7 @@ from typing import Any
 
 from agent.chat.readers.picking import fits_hour
 from agent.core.triggers import Cron, Trigger
-from agent.language.cron_fields import CronFields, read_cron
+from agent.language.cron_fields import CronFields, read_cron, write_cron
 from agent.language.times.when import When
 
 Slots = frozenset[tuple[int, time]]
@@ -33,5 +33,4 @@ def trigger_of(slots: Slots) -> dict[str, Any]:
     for day in sorted({day for day, _ in slots}):
         days_by_times[tuple(sorted(at for of_day, at in slots if of_day == day))].append(day)
     clauses = (CronFields(times, tuple(days)) for times, days in days_by_times.items())
-    expressions = [expression for clause in clauses for expression in clause.expressions()]
-    return {"type": "cron", "expr": expressions[0] if len(expressions) == 1 else expressions}
+    return {"type": "cron", "expr": write_cron(clauses)}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, time
 
 from agent.core.triggers import Cron
-from agent.language.cron_fields import CronFields
+from agent.language.cron_fields import CronFields, write_cron
 from agent.language.times import days
 from agent.language.times.hours import Hour, TimeError, settle_hour, window
 from agent.language.times.when import When
@@ -81,5 +81,4 @@ def _on_the_day_after(fields: CronFields) -> CronFields:
 
 
 def cron_of(clauses: Sequence[CronFields], now: datetime) -> Cron:
-    expressions = list(dict.fromkeys(expression for fields in clauses for expression in fields.expressions()))
-    return Cron(expr=expressions[0] if len(expressions) == 1 else expressions, tz=str(now.tzinfo))
+    return Cron(expr=write_cron(clauses), tz=str(now.tzinfo))
